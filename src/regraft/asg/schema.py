@@ -1,0 +1,54 @@
+"""What the graph is made of."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+NodeKind = Literal["module", "class", "function", "variable", "external"]
+EdgeKind = Literal["contains", "imports", "calls", "inherits", "reads", "decorates"]
+MODULE_QUALNAME = "<module>"
+
+
+class Node(Struct, frozen=True):
+    """A definition. Its lines and bytes take in its decorators. An external name has no file, and zeros."""
+
+    id: str
+    kind: NodeKind
+    file: str
+    qualname: str
+    start_line: int
+    end_line: int
+    start_byte: int
+    end_byte: int
+    test: bool = False
+
+    @property
+    def name(self) -> str:
+        return (self.id if self.kind == "module" else self.qualname).rpartition(".")[2]
+
+
+class Edge(Struct, frozen=True):
+    source: str
+    target: str
+    kind: EdgeKind
+    line: int = 0
+    deferred: bool = False
+    type_checking: bool = False
+    observed: bool = False
+
+
+class Reference(Struct, frozen=True):
+    """One place where code spells a name. The bytes span that identifier, or a module's dotted path."""
+
+    kind: Literal["name", "attribute", "module", "imported", "keyword"]
+    name: str
+    file: str
+    line: int
+    start_byte: int
+    end_byte: int
+    # The node whose code holds the reference.
+    scope: str
+    # Where the name is looked up: the module or class of an attribute or import, or the function that takes a keyword.
+    owner: str | None
+    # The node that it reaches. None: it dangles.
+    target: str | None

@@ -1,0 +1,1 @@
+"""A run: frozen state, small steps, routes in code, and checkpoints."""

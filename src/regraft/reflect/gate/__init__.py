@@ -1,0 +1,1 @@
+"""The one place where a candidate is tried, audited and ranked."""

@@ -1,0 +1,1 @@
+"""From a graph and a test run to ranked suspects."""

@@ -1,0 +1,1 @@
+"""Language models: embedded llama.cpp, or an OpenAI-style server."""

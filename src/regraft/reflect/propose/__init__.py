@@ -1,0 +1,1 @@
+"""From a suspect to candidate patches. Proposers only propose: the gate decides."""

@@ -1,0 +1,1 @@
+"""A run or a graph, as text, JSON and HTML."""

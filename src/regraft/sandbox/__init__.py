@@ -1,0 +1,1 @@
+"""What the code does: its tests, run in isolation on a copy."""

@@ -1,0 +1,83 @@
+"""What a test run reports. Paths inside the repo are relative to it, with forward slashes."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+Status = Literal["passed", "failed", "skipped", "xfailed", "crashed", "hung"]
+Lines = dict[str, tuple[int, ...]]
+# The id of the result that stands for pytest stopping before it collects, as when conftest.py cannot be imported.
+STARTUP = "<startup>"
+
+
+class Frame(Struct, frozen=True):
+    file: str
+    line: int
+    function: str
+    in_repo: bool
+    code: str = ""
+    # Short reprs of the local variables, for frames in the repo.
+    values: dict[str, str] = {}
+
+
+class Failure(Struct, frozen=True):
+    """`frames` run from the outermost to where it was raised or hung; a SyntaxError's place is the last."""
+
+    error: str
+    message: str
+    frames: tuple[Frame, ...] = ()
+    # Short reprs of the two sides of a failed comparison, in the order written.
+    compared: tuple[str, str] | None = None
+    # What was being handled when this was raised.
+    cause: "Failure | None" = None
+
+
+class TestResult(Struct, frozen=True):
+    """A test, or a file that could not be collected, or STARTUP. An error in a fixture or subtest fails its test."""
+
+    id: str
+    status: Status
+    seconds: float = 0.0
+    kind: Literal["test", "doctest", "collection"] = "test"
+    # The file that defines the test.
+    file: str = ""
+    failure: Failure | None = None
+
+    @property
+    def failing(self) -> bool:
+        return self.status in ("failed", "crashed", "hung")
+
+
+class Trace(Struct, frozen=True):
+    """What ran in the repo's own files."""
+
+    # By test id. A result of kind "collection" has the lines that ran while it was being imported.
+    lines: dict[str, Lines] = {}
+    # Lines that ran outside any test: on import and collection.
+    import_lines: Lines = {}
+    # Caller's file, the line of the call, callee's file, and a line that starts the callee (def or first decorator).
+    calls: tuple[tuple[str, int, str, int], ...] = ()
+
+
+class Outcome(Struct, frozen=True):
+    results: tuple[TestResult, ...]
+    seconds: float
+    trace: Trace = Trace()
+
+    @property
+    def failing(self) -> tuple[TestResult, ...]:
+        return tuple(result for result in self.results if result.failing)
+
+    @property
+    def passed(self) -> frozenset[str]:
+        return frozenset(result.id for result in self.results if result.status == "passed")
+
+
+class Call(Struct, frozen=True):
+    """One call of a watched function, as short reprs."""
+
+    arguments: dict[str, str]
+    returned: str | None = None
+    raised: str | None = None
+    # Its local variables as it ended.
+    values: dict[str, str] = {}
