@@ -1,0 +1,1 @@
+"""Measurements of regraft: `python -m benchmarks --help`."""
