@@ -1,0 +1,95 @@
+"""A GGUF model on this machine. llama.cpp is started, in a child process, when the first token is needed."""
+
+import os
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from regraft.errors import RegraftError
+from regraft.reflect.model.child import Child, Crashed
+from regraft.reflect.model.protocol import Chat, Message, Odds, Reading, Reply, Request, Twig
+from regraft.reflect.model.store import ModelFile
+from regraft.reflect.model.tokens import Tokens
+
+
+def thread_count() -> int:
+    """All the cores that this process may use, unless REGRAFT_THREADS says otherwise."""
+    if not (given := os.environ.get("REGRAFT_THREADS")):
+        return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    if not given.isdecimal() or not 1 <= int(given) <= 512:
+        raise RegraftError(f"REGRAFT_THREADS must be a number from 1 to 512, not {given!r}.")
+    return int(given)
+
+
+class EmbeddedModel:
+    can_branch = True
+
+    def __init__(self, name: str, find: Callable[[], ModelFile], notify: Callable[[str], None]) -> None:
+        self.name = name
+        self._find, self._notify = find, notify
+        self._threads = thread_count()
+        self._file: ModelFile | None = None
+        self._child: Child | None = None
+        self._extra_buffers = True
+        self._context = 0
+        # A later branching pass walks through the earlier ones again, and gets their odds from here.
+        self._readings: dict[tuple[Chat, str, str], Reading] = {}
+        self._odds: dict[tuple[int, ...], dict[Twig, Odds]] = {}
+
+    def fetch(self) -> None:
+        self._file = self._file or self._find()
+        self.name = self._file.name
+
+    def close(self) -> None:
+        if self._child:
+            self._child.close()
+        self._child = None
+
+    def context(self) -> int:
+        if not self._context:
+            self.count((Message("user", ""),))
+        return self._context
+
+    def count(self, chat: Chat) -> int:
+        return int(self._call("count", chat))
+
+    def answer(self, request: Request) -> Reply:
+        reply: Reply = self._call("answer", request)
+        return reply
+
+    def read(self, chat: Chat, opening: str, text: str, deadline: float) -> tuple[Reading, Tokens]:
+        if known := self._readings.get((chat, opening, text)):
+            return known, Tokens()
+        reading, spent = self._call("read", chat, opening, text, deadline)
+        if reading.steps:
+            self._readings[chat, opening, text] = reading
+        return reading, spent
+
+    def extend(self, trunk: tuple[int, ...], twigs: Sequence[Twig], deadline: float) -> tuple[list[Odds], Tokens]:
+        known, spent = self._odds.setdefault(trunk, {}), Tokens()
+        if new := [twig for twig in dict.fromkeys(twigs) if twig not in known]:
+            odds, spent = self._call("extend", trunk, new, deadline)
+            if not odds:
+                return [], spent
+            known.update(zip(new, odds, strict=True))
+        return [known[twig] for twig in twigs], spent
+
+    def _call(self, method: str, *arguments: object) -> Any:
+        try:
+            return self._running().call(method, *arguments)
+        except BaseException as error:
+            # After an interrupt too: the child's next result would answer the wrong call.
+            self.close()
+            if not (isinstance(error, Crashed) and error.illegal_instruction and self._extra_buffers):
+                raise
+        # Builds by GCC 12 die this way on CPUs that have AMX.
+        self._extra_buffers = False
+        self._notify("llama.cpp hit an instruction that this CPU refuses, so it runs again with slower kernels.")
+        return self._call(method, *arguments)
+
+    def _running(self) -> Child:
+        if not self._child:
+            self.fetch()
+            assert self._file
+            self._child = Child()
+            self._context = self._child.call("load", self._file.path, self._threads, self._extra_buffers)
+        return self._child

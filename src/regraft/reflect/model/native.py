@@ -1,0 +1,77 @@
+"""Setting llama.cpp up, through its C API. Only the worker imports this."""
+
+import ctypes
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import llama_cpp
+
+from regraft.errors import RegraftError
+
+# More would cost a laptop gigabytes of cache, and minutes to read.
+CONTEXT = 8192
+# Tokens decoded at once. It bounds the rows of logits held (0.6 MB each for Qwen) and the time between two looks at
+# the clock.
+BATCH = 256
+SEQUENCES = 64
+_ERROR_LEVEL = 4
+_errors: list[str] = []
+
+
+@llama_cpp.llama_log_callback  # type: ignore[untyped-decorator]
+def _keep_errors(level: int, text: bytes, _: object) -> None:
+    if level == _ERROR_LEVEL:
+        _errors.append(" ".join(text.decode(errors="replace").split()))
+
+
+llama_cpp.llama_log_set(_keep_errors, ctypes.c_void_p(0))
+llama_cpp.llama_backend_init()
+
+
+@dataclass(frozen=True)
+class Loaded:
+    model: Any
+    context: Any
+    # A recurrent model has one running state in place of a cache, and cannot go back to an earlier token.
+    can_rewind: bool
+
+
+def load(path: Path, threads: int, extra_buffers: bool) -> Loaded:
+    """On the GPU if the build has one and the model fits there, else on the CPU."""
+    for gpu_layers in (-1, 0) if llama_cpp.llama_supports_gpu_offload() else (0,):
+        options = llama_cpp.llama_model_default_params()
+        options.n_gpu_layers, options.use_extra_bufts = gpu_layers, extra_buffers
+        if model := llama_cpp.llama_model_load_from_file(os.fsencode(path), options):
+            can_rewind = not (llama_cpp.llama_model_is_recurrent(model) or llama_cpp.llama_model_is_hybrid(model))
+            if context := llama_cpp.llama_init_from_model(model, _context_options(model, threads, can_rewind)):
+                return Loaded(model, context, can_rewind)
+            llama_cpp.llama_model_free(model)
+    raise RegraftError(f"llama.cpp cannot load the model {path} ({_first_error()}): delete it, or choose another.")
+
+
+def _context_options(model: Any, threads: int, can_rewind: bool) -> Any:
+    options = llama_cpp.llama_context_default_params()
+    options.n_ctx = min(CONTEXT, llama_cpp.llama_model_n_ctx_train(model) or CONTEXT)
+    options.n_batch = options.n_ubatch = BATCH
+    options.n_threads = options.n_threads_batch = threads
+    # One cache for all sequences, so that a branch shares its trunk and copies nothing.
+    options.n_seq_max, options.kv_unified = SEQUENCES if can_rewind else 1, True
+    return options
+
+
+def quantise(source: Path, target: Path) -> None:
+    options = llama_cpp.llama_model_quantize_default_params()
+    options.ftype = llama_cpp.LLAMA_FTYPE_MOSTLY_Q4_K_M
+    if llama_cpp.llama_model_quantize(os.fsencode(source), os.fsencode(target), ctypes.byref(options)):  # type: ignore[arg-type]
+        raise RegraftError(f"Cannot write the model {target} ({_first_error()}).")
+
+
+def build() -> tuple[bool, str]:
+    """Whether this build has a GPU to use, and its own account of its back ends."""
+    return llama_cpp.llama_supports_gpu_offload(), llama_cpp.llama_print_system_info().decode()
+
+
+def _first_error() -> str:
+    return _errors[0][:200] if _errors else "it gave no reason"

@@ -1,0 +1,98 @@
+"""What every model can do, and what one with open logits can do besides."""
+
+from collections.abc import Sequence
+from typing import Literal, Protocol
+
+from msgspec import Struct
+
+from regraft.reflect.model.tokens import Tokens
+
+
+class Message(Struct, frozen=True):
+    role: Literal["user", "assistant"]
+    content: str
+
+
+Chat = tuple[Message, ...]
+
+
+class Request(Struct, frozen=True):
+    chat: Chat
+    # How long the answer should need to be, and how long it may be if the model thinks aloud first.
+    expected_tokens: int
+    max_tokens: int
+    temperature: float
+    seed: int
+    # On the clock of time.monotonic().
+    deadline: float
+    # An embedded model starts its answer with `opening`, and ends it at `closing`. A server does neither.
+    opening: str = ""
+    closing: str = ""
+
+
+class Reply(Struct, frozen=True):
+    text: str
+    tokens: Tokens
+    # "cut": a limit ended it. "overflow": the prompt did not fit, and the model's `context` is now smaller.
+    ending: Literal["whole", "cut", "overflow"] = "whole"
+
+
+class Choice(Struct, frozen=True):
+    """A token that could come next. One that ends the answer has no text."""
+
+    token: int
+    text: bytes
+    log_odds: float
+
+
+class Step(Struct, frozen=True):
+    """One token of a text that the model read, and the likeliest tokens for its place, best first."""
+
+    taken: Choice
+    likeliest: tuple[Choice, ...]
+
+
+class Reading(Struct, frozen=True):
+    """A text, scored as if it were the model's own answer. `trunk` is the whole prompt, and ends with the steps."""
+
+    trunk: tuple[int, ...] = ()
+    steps: tuple[Step, ...] = ()
+
+
+class Twig(Struct, frozen=True):
+    """The first `at` tokens of a trunk, and then other tokens."""
+
+    at: int
+    tokens: tuple[int, ...]
+
+
+Odds = tuple[Choice, ...]
+
+
+class Model(Protocol):
+    name: str
+    # True for a BranchingModel.
+    can_branch: bool
+
+    def fetch(self) -> None:
+        """Get the model on disk, or find it on its server. `name` is final afterwards."""
+
+    def close(self) -> None: ...
+
+    def context(self) -> int:
+        """How many tokens a prompt and its answer may have together."""
+
+    def count(self, chat: Chat) -> int:
+        """How many tokens a chat has as a prompt."""
+
+    def answer(self, request: Request) -> Reply: ...
+
+
+class BranchingModel(Model, Protocol):
+    """Asking the same thing twice costs no tokens. Past the deadline, the results are empty."""
+
+    def read(self, chat: Chat, opening: str, text: str, deadline: float) -> tuple[Reading, Tokens]:
+        """The odds at each token of `text`, in an answer that starts with `opening`."""
+
+    def extend(self, trunk: tuple[int, ...], twigs: Sequence[Twig], deadline: float) -> tuple[list[Odds], Tokens]:
+        """The likeliest next tokens of each twig, from one batch."""
