@@ -1,0 +1,63 @@
+"""The graph as locating asks about it: which node runs a line, and what a line names."""
+
+import re
+from collections import defaultdict
+from collections.abc import Container
+from functools import cache
+
+from regraft.asg import syntax
+from regraft.asg.graph import Graph
+from regraft.asg.schema import Node, Reference
+
+# A file and a line in it.
+Spot = tuple[str, int]
+_NOTHING_TO_EDIT = re.compile(r"\s*(?:[)\]},:]*|(?:else|try|finally)\s*:)\s*(?:#.*)?")
+
+
+class Code:
+    def __init__(self, graph: Graph, protected: Container[str]) -> None:
+        self.graph = graph
+        self._protected = protected
+        self.editable = cache(self._editable)
+        self.runner = cache(self._runner)
+        self.own_lines = cache(self._own_lines)
+        self._body_start = cache(self._find_body_start)
+        self._references = cache(self._references_by_line)
+
+    def references_at(self, spot: Spot) -> list[Reference]:
+        return self._references(spot[0]).get(spot[1], [])
+
+    def text(self, node: Node) -> str:
+        return self.graph.sources[node.file].lines(node.start_line, node.end_line)
+
+    def _editable(self, file: str) -> bool:
+        return file in self.graph.sources and file not in self._protected
+
+    def _runner(self, spot: Spot) -> Node:
+        """The node that is running when this line does. A `def` line is run by the code around it."""
+        node = self.graph.node_at(*spot) or self.graph.module_of(spot[0])
+        if node.kind == "function" and spot[1] < self._body_start(node):
+            return self.graph.parent(node.id) or node
+        return node
+
+    def _find_body_start(self, function: Node) -> int:
+        body = syntax.definition(self.graph.sources[function.file], function).child_by_field_name("body")
+        return body.start_point.row + 1 if body else function.start_line
+
+    def _own_lines(self, node: Node) -> tuple[int, ...]:
+        """The lines worth editing, less those of the nodes inside. A function's header comes last."""
+        source = self.graph.sources[node.file]
+        inner = [(child.start_line, child.end_line) for child in self.graph.children(node.id)]
+        if docstring := syntax.docstring(syntax.definition(source, node)):
+            inner.append((docstring.start_point.row + 1, docstring.end_point.row + 1))
+        skipped = {line for first, last in inner for line in range(first, last + 1)}
+        numbered = enumerate(self.text(node).split("\n"), node.start_line)
+        lines = [line for line, text in numbered if line not in skipped and not _NOTHING_TO_EDIT.fullmatch(text)]
+        body = self._body_start(node) if node.kind == "function" else 0
+        return tuple(sorted(lines, key=lambda line: line < body)) or (node.start_line,)
+
+    def _references_by_line(self, file: str) -> dict[int, list[Reference]]:
+        found = defaultdict(list)
+        for reference in self.graph.references(file):
+            found[reference.line].append(reference)
+        return found

@@ -1,0 +1,47 @@
+"""Evidence from the traceback: the fault is often where the error was raised, or a call or two above."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+
+from regraft.reflect.locate.clue import Clue
+from regraft.reflect.locate.code import Code
+from regraft.reflect.locate.scene import Scene, editable_stack
+
+RAISED_HERE = 8.0
+# Each step up the stack keeps this much of the suspicion.
+STEP_UP = 0.5
+# These say that the very line is wrong, whatever values reached it.
+_OWN_FAULT = {"NameError", "ImportError", "ModuleNotFoundError", "SyntaxError", "IndentationError", "TabError"}
+_OWN_FAULT |= {"UnboundLocalError"}
+OWN_FAULT = 1000.0
+
+
+def on_the_stack(code: Code, scenes: Sequence[Scene]) -> list[Clue]:
+    """A factor for each node in a traceback."""
+    weights: dict[str, float] = defaultdict(float)
+    lines: dict[str, Counter[int]] = defaultdict(Counter)
+    whys: dict[str, str] = {}
+    for scene in scenes:
+        strongest: dict[str, float] = defaultdict(float)
+        for failure in scene.failures:
+            # An error that was being handled may be one that the code expects, such as a missing optional import.
+            certain = failure.error in _OWN_FAULT and failure is scene.failures[0]
+            for depth, (node, line) in enumerate(editable_stack(code, failure)):
+                weight = OWN_FAULT if certain and not depth else RAISED_HERE * STEP_UP**depth
+                strongest[node.id] = max(strongest[node.id], weight)
+                lines[node.id][line] += 1
+                whys.setdefault(node.id, _why(scene, failure.error, depth, line))
+        for id, weight in strongest.items():
+            weights[id] += weight / len(scenes)
+    return [
+        Clue(id, 1 + weight, whys[id], tuple(line for line, _ in lines[id].most_common()))
+        for id, weight in weights.items()
+    ]
+
+
+def _why(scene: Scene, error: str, depth: int, line: int) -> str:
+    if depth:
+        return f"line {line} is in the traceback"
+    if scene.result.status == "failed":
+        return f"line {line} raises {error}"
+    return f"the test {scene.result.status} at line {line}"

@@ -1,0 +1,69 @@
+"""Which failures share a cause: the fewest faulty lines that explain who failed and who passed."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Sequence
+from math import lgamma
+
+from regraft.reflect.locate.code import Code, Spot
+from regraft.reflect.locate.coverage import Spectrum
+from regraft.reflect.locate.scene import Scene, editable_stack
+
+# The log of the odds against one more fault, at one given line. Two groups stay apart only on stronger evidence.
+ANOTHER_FAULT = 12.0
+
+
+def grouped(code: Code, spectrum: Spectrum, scenes: Sequence[Scene]) -> list[list[Scene]]:
+    """The largest group first, and in each the clearest failure first."""
+    alike: dict[Hashable, list[Scene]] = defaultdict(list)
+    for scene in scenes:
+        alike[_signature(code, scene)].append(scene)
+    groups: list[_Group] = []
+    for members in sorted(alike.values(), key=len, reverse=True):
+        new = _Group(spectrum, members, _suspect_spots(code, members))
+        joined = [(group.joined(new), place) for place, group in enumerate(groups) if group.spots & new.spots]
+        gains = [(both.fit + ANOTHER_FAULT - groups[place].fit - new.fit, both, place) for both, place in joined]
+        gain, both, place = max(gains, key=lambda option: option[0], default=(0, new, 0))
+        if gain > 0:
+            groups[place] = both
+        else:
+            groups.append(new)
+    ordered = sorted(groups, key=lambda group: (not group.spots, -len(group.scenes)))
+    return [sorted(group.scenes, key=_obscurity) for group in ordered]
+
+
+class _Group:
+    """Failures, and the lines that every one of them runs."""
+
+    def __init__(self, spectrum: Spectrum, scenes: list[Scene], spots: frozenset[Spot]) -> None:
+        self._spectrum, self.scenes, self.spots = spectrum, scenes, spots
+        failing, passing = len(scenes), min(map(spectrum.passing, spots), default=0)
+        # The log of the chance that just these tests fail, if the best line fails a test at some unknown rate.
+        self.fit = lgamma(failing + 1) + lgamma(passing + 1) - lgamma(failing + passing + 2)
+
+    def joined(self, other: "_Group") -> "_Group":
+        return _Group(self._spectrum, self.scenes + other.scenes, self.spots & other.spots)
+
+
+def _signature(code: Code, scene: Scene) -> Hashable:
+    """Equal for failures that are plainly one: the same error at the same line."""
+    for failure in scene.failures[:1]:
+        for node, line in editable_stack(code, failure)[:1]:
+            return failure.error, node.file, line
+        if not scene.spots or scene.result.kind == "collection":
+            return failure.error, failure.message
+    return scene
+
+
+def _suspect_spots(code: Code, scenes: Sequence[Scene]) -> frozenset[Spot]:
+    """Lines that could explain all of these failures. Any two files share imports, which says nothing."""
+    shared = frozenset.intersection(*(scene.spots for scene in scenes))
+    if scenes[0].result.kind == "collection":
+        stacks = [editable_stack(code, failure) for scene in scenes for failure in scene.failures]
+        return frozenset((node.file, line) for stack in stacks for node, line in stack)
+    return frozenset(spot for spot in shared if code.runner(spot).kind == "function") or shared
+
+
+def _obscurity(scene: Scene) -> tuple[bool, bool, int]:
+    """A test that ends by itself, says what it wanted, and runs little code is the easiest to learn from."""
+    compares = any(failure.compared for failure in scene.failures)
+    return scene.result.status != "failed", not compares, len(scene.spots)

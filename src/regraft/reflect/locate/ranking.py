@@ -1,0 +1,109 @@
+"""All the evidence, weighed together into groups of failures with their suspects."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from math import prod
+
+from msgspec.structs import replace
+
+from regraft.asg.graph import Graph
+from regraft.reflect.locate.clue import Clue
+from regraft.reflect.locate.code import Code
+from regraft.reflect.locate.constants import read_by_suspects, read_by_tests
+from regraft.reflect.locate.coverage import Spectrum, covered
+from regraft.reflect.locate.distance import near_the_test
+from regraft.reflect.locate.error_kind import named_by_the_error
+from regraft.reflect.locate.frames import on_the_stack
+from regraft.reflect.locate.grouping import grouped
+from regraft.reflect.locate.loops import endless
+from regraft.reflect.locate.scene import Scene, scene_of
+from regraft.reflect.locate.suspect import FailureGroup, Suspect
+from regraft.reflect.locate.untraced import with_untraced_code
+from regraft.reflect.locate.wording import worded_alike
+from regraft.reflect.protected import Protected
+from regraft.sandbox.outcome import Outcome
+
+# No budget reaches further down the list than this.
+MOST_SUSPECTS = 20
+# Coverage counts every failure. The other evidence has nothing more to learn after this many.
+MOST_STUDIED = 20
+
+
+def locate(graph: Graph, outcome: Outcome, ignore: Collection[str] = ()) -> list[FailureGroup]:
+    """Each failing test that is not ignored is in one group. A group that reaches no editable code has no suspects."""
+    code = Code(graph, Protected(outcome))
+    spectrum = Spectrum(code, outcome)
+    failing = [result for result in outcome.failing if result.id not in ignore]
+    scenes = [with_untraced_code(code, scene_of(code, r, outcome.trace.lines.get(r.id, {}))) for r in failing]
+    return [
+        FailureGroup(tuple(scene.result.id for scene in group), _suspects(code, _weighed(code, spectrum, group)))
+        for group in grouped(code, spectrum, scenes)
+    ]
+
+
+def ranked(groups: Iterable[FailureGroup]) -> list[Suspect]:
+    """Each node once, scored by the chance that it is the cause of any group."""
+    by_node = defaultdict(list)
+    for group in groups:
+        for suspect in group.suspects:
+            by_node[suspect.node].append(suspect)
+    merged = [
+        replace(max(same, key=lambda suspect: suspect.score), score=1 - prod(1 - suspect.score for suspect in same))
+        for same in by_node.values()
+    ]
+    return sorted(merged, key=lambda suspect: -suspect.score)
+
+
+def _weighed(code: Code, spectrum: Spectrum, scenes: Sequence[Scene]) -> list[Clue]:
+    """Coverage says who ran, factors raise some of those, and then come the nodes that need not run to be wrong."""
+    studied = scenes[:: -(-len(scenes) // MOST_STUDIED)]
+    ran = {clue.node: clue for clue in covered(code, spectrum, scenes)}
+    factors = defaultdict(list)
+    for clue in (
+        *endless(code, studied),
+        *on_the_stack(code, studied),
+        *near_the_test(code, studied, ran),
+        *worded_alike(code, studied, [code.graph.node(id) for id in ran]),
+    ):
+        factors[clue.node].append(clue)
+    leaders = _heaviest(_multiplied(clue, factors[id]) for id, clue in ran.items())
+    lead = leaders[0].weight if leaders else 1.0
+    named = (*named_by_the_error(code, studied), *read_by_tests(code, studied))
+    unseen = [*read_by_suspects(code, leaders), *(replace(clue, weight=clue.weight * lead) for clue in named)]
+    return _heaviest([*leaders, *(clue for clue in unseen if code.editable(code.graph.node(clue.node).file))])
+
+
+def _multiplied(clue: Clue, factors: Sequence[Clue]) -> Clue:
+    pointed = [factor for factor in factors if factor.lines][:1]
+    whys = [other.why for other in (*pointed, clue, *factors) if other.why]
+    return Clue(
+        clue.node,
+        clue.weight * prod(factor.weight for factor in factors),
+        "; ".join(list(dict.fromkeys(whys))[:2]),
+        tuple(dict.fromkeys(line for other in (*pointed, clue) for line in other.lines)),
+    )
+
+
+def _heaviest(clues: Iterable[Clue]) -> list[Clue]:
+    """Each node's heaviest clue, with the lines of its others after its own."""
+    best: dict[str, Clue] = {}
+    for clue in sorted(clues, key=lambda clue: -clue.weight):
+        first = best.setdefault(clue.node, clue)
+        best[clue.node] = replace(first, lines=tuple(dict.fromkeys(first.lines + clue.lines)))
+    return list(best.values())[:MOST_SUSPECTS]
+
+
+def _suspects(code: Code, clues: Sequence[Clue]) -> tuple[Suspect, ...]:
+    total = sum(clue.weight for clue in clues)
+    return tuple(
+        Suspect(
+            node.id,
+            node.file,
+            node.qualname,
+            score=clue.weight / total,
+            lines=tuple(dict.fromkeys(clue.lines + code.own_lines(node))),
+            why=f"{clue.why[0].upper()}{clue.why[1:]}.",
+        )
+        for clue in clues
+        for node in [code.graph.node(clue.node)]
+    )

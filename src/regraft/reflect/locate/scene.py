@@ -1,0 +1,64 @@
+"""One failing test, laid on the graph."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from regraft.asg.graph import Graph
+from regraft.asg.schema import Node
+from regraft.reflect.locate.code import Code, Spot
+from regraft.sandbox.outcome import Failure, Frame, Lines, TestResult
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    result: TestResult
+    # Its failure, then what that one was raised from, and so on.
+    failures: tuple[Failure, ...]
+    # The test's own function, and the helpers and fixtures in which it failed.
+    test_nodes: tuple[Node, ...]
+    # The lines at which those stood when it failed.
+    test_spots: tuple[Spot, ...]
+    # The editable lines that it is known to have run.
+    spots: frozenset[Spot]
+
+
+def scene_of(code: Code, result: TestResult, traced: Lines) -> Scene:
+    failures = tuple(_chain(result.failure))
+    stack = [(frame.file, frame.line) for failure in failures for frame in _known_frames(code, failure)]
+    test_spots = tuple(dict.fromkeys(spot for spot in stack if not code.editable(spot[0])))
+    test_nodes = (_test_node(code.graph, result), *map(code.runner, test_spots))
+    spots = {(file, line) for file, lines in traced.items() if code.editable(file) for line in lines}
+    spots.update(spot for spot in stack if code.editable(spot[0]))
+    return Scene(result, failures, tuple(dict.fromkeys(filter(None, test_nodes))), test_spots, frozenset(spots))
+
+
+def editable_stack(code: Code, failure: Failure) -> list[tuple[Node, int]]:
+    """The editable nodes in a traceback, each with its line, from the innermost outwards."""
+    frames = [frame for frame in reversed(_known_frames(code, failure)) if code.editable(frame.file)]
+    return [(code.graph.node_at(f.file, f.line) or code.graph.module_of(f.file), f.line) for f in frames]
+
+
+def _chain(failure: Failure | None) -> Iterator[Failure]:
+    while failure:
+        yield failure
+        failure = failure.cause
+
+
+def _known_frames(code: Code, failure: Failure) -> list[Frame]:
+    return [frame for frame in failure.frames if frame.in_repo and frame.file in code.graph.sources]
+
+
+def _test_node(graph: Graph, result: TestResult) -> Node | None:
+    """The node that a test id names; for a doctest, the one whose docstring it is."""
+    if result.file not in graph.sources:
+        return None
+    names = result.id.partition("[")[0].split("::")[1:]
+    if result.kind == "doctest":
+        named = [node for node in graph.nodes if node.file == result.file and result.id.endswith("." + node.qualname)]
+        return max(named, key=lambda node: len(node.qualname), default=graph.module_of(result.file))
+    node = graph.module_of(result.file)
+    for name in names:
+        if (member := graph.members(node.id).get(name)) is None or not member.file:
+            return None
+        node = member
+    return node

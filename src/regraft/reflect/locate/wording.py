@@ -1,0 +1,63 @@
+"""Evidence from words: a test tends to be named and worded like the code that it is about."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from math import exp, log, sqrt
+
+from regraft.asg.schema import Node
+from regraft.reflect.locate.clue import Clue
+from regraft.reflect.locate.code import Code
+from regraft.reflect.locate.scene import Scene
+
+# The log of the factor for a perfect match.
+SAME_NAME = 2.0
+SAME_TEXT = 4.0
+# A message can be megabytes of data; what it is about comes first.
+MESSAGE_LENGTH = 500
+# Words are cut to this length, so that "parsed" and "parsing" meet.
+STEM = 5
+_WORD = re.compile(r"[A-Z]{2,}(?![a-z])|[A-Z]?[a-z]{2,}")
+
+
+def worded_alike(code: Code, scenes: Sequence[Scene], nodes: Sequence[Node]) -> list[Clue]:
+    """A factor for each of `nodes`, by the words that it shares with the failing tests, the rarer the better."""
+    texts = {node.id: _words(code.text(node)) if node.kind == "function" else set() for node in nodes}
+    holders = Counter(word for words in texts.values() for word in words)
+    rarity = {word: log((len(nodes) + 1) / count) for word, count in holders.items()}
+    titles = _shares([_words(scene.result.id.rpartition("/")[2]) for scene in scenes])
+    stories = _shares([_words(_story(code, scene)) for scene in scenes])
+    clues = []
+    for node in nodes:
+        name = _match(_words(node.name), titles, rarity)
+        text = _cosine(texts[node.id], stories, rarity)
+        why = "the test is named after it" if name > 0.9 else ""
+        clues.append(Clue(node.id, exp(SAME_NAME * name + SAME_TEXT * text), why))
+    return clues
+
+
+def _story(code: Code, scene: Scene) -> str:
+    texts = [code.text(node) for node in scene.test_nodes if node.kind == "function"]
+    return " ".join([scene.result.id, *texts, *(failure.message[:MESSAGE_LENGTH] for failure in scene.failures)])
+
+
+def _words(text: str) -> set[str]:
+    return {word.lower().removesuffix("s")[:STEM] for word in _WORD.findall(text)}
+
+
+def _shares(texts: Sequence[set[str]]) -> dict[str, float]:
+    """For each word, the share of the texts that hold it."""
+    return {word: count / len(texts) for word, count in Counter(word for text in texts for word in text).items()}
+
+
+def _match(words: set[str], wanted: dict[str, float], rarity: dict[str, float]) -> float:
+    """How much of `words` is wanted, from 0 to 1."""
+    whole = sum(rarity.get(word, 0) for word in sorted(words))
+    return sum(rarity.get(word, 0) * wanted.get(word, 0) for word in sorted(words)) / whole if whole else 0
+
+
+def _cosine(words: set[str], wanted: dict[str, float], rarity: dict[str, float]) -> float:
+    shared = sum(rarity[word] ** 2 * wanted.get(word, 0) for word in sorted(words))
+    ours = sum(rarity[word] ** 2 for word in sorted(words))
+    theirs = sum((rarity.get(word, 0) * wanted[word]) ** 2 for word in sorted(wanted))
+    return shared / sqrt(ours * theirs) if shared else 0
