@@ -9,7 +9,7 @@ EdgeKind = Literal["contains", "imports", "calls", "inherits", "reads", "decorat
 MODULE_QUALNAME = "<module>"
 
 
-class Node(Struct, frozen=True):
+class Node(Struct, frozen=True, gc=False):
     """A definition. Its lines and bytes take in its decorators. An external name has no file, and zeros."""
 
     id: str
@@ -21,13 +21,17 @@ class Node(Struct, frozen=True):
     start_byte: int
     end_byte: int
     test: bool = False
+    # A variable made by `self.x = ...`. It is a child of its class, though its lines are those of a method.
+    instance: bool = False
 
     @property
     def name(self) -> str:
         return (self.id if self.kind == "module" else self.qualname).rpartition(".")[2]
 
 
-class Edge(Struct, frozen=True):
+class Edge(Struct, frozen=True, order=True, gc=False):
+    """`line` is where the code says so: in the source's file, or the target's for `decorates`."""
+
     source: str
     target: str
     kind: EdgeKind
@@ -37,7 +41,7 @@ class Edge(Struct, frozen=True):
     observed: bool = False
 
 
-class Reference(Struct, frozen=True):
+class Reference(Struct, frozen=True, gc=False):
     """One place where code spells a name. The bytes span that identifier, or a module's dotted path."""
 
     kind: Literal["name", "attribute", "module", "imported", "keyword"]

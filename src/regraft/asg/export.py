@@ -1,0 +1,96 @@
+"""The graph as text for other tools. The same repo gives the same bytes."""
+
+import re
+from typing import Literal
+
+import msgspec
+from msgspec.structs import asdict
+
+from regraft.asg.graph import Graph
+from regraft.asg.views import Selection, View, select
+from regraft.errors import RegraftError
+
+__all__ = ["SCHEMA_VERSION", "Format", "View", "export"]
+
+Format = Literal["json", "dot", "mermaid", "graphml"]
+SCHEMA_VERSION = 1
+_DOT_SHAPES = {"module": "folder", "class": "box", "function": "ellipse", "variable": "note", "external": "plain"}
+_MERMAID_SHAPES = {
+    "module": '[["{}"]]',
+    "class": '["{}"]',
+    "function": '("{}")',
+    "variable": '[/"{}"/]',
+    "external": '>"{}"]',
+}
+_EVERYTHING = View()
+
+
+def export(graph: Graph, format: Format, view: View = _EVERYTHING) -> str:
+    writers = {"json": lambda shown: _json(graph, shown), "dot": _dot, "mermaid": _mermaid, "graphml": _graphml}
+    if format not in writers:
+        raise RegraftError(f"There is no format {format!r}: choose from {', '.join(writers)}.")
+    return writers[format](select(graph, view))
+
+
+def _json(graph: Graph, shown: Selection) -> str:
+    """networkx's node-link form, written directly: building its graph first would take longer than all the rest."""
+    ids = {node.id for node in shown.nodes}
+    covering = {node.id: tests for node in shown.nodes if (tests := graph.covering(node.id))}
+    about = {
+        "schema": SCHEMA_VERSION,
+        "problems": graph.problems,
+        "dangling": [reference for reference in graph.dangling if reference.scope in ids],
+        "covering": covering,
+    }
+    data = {"directed": True, "multigraph": True, "graph": about, "nodes": shown.nodes, "edges": shown.edges}
+    return msgspec.json.encode(data).decode() + "\n"
+
+
+def _arrows(shown: Selection) -> dict[tuple[str, str, str], bool]:
+    """One arrow for all edges of a kind between two nodes, dashed if none of them runs at once."""
+    dashed: dict[tuple[str, str, str], bool] = {}
+    for edge in shown.edges:
+        key = edge.source, edge.target, edge.kind
+        dashed[key] = dashed.get(key, True) and (edge.deferred or edge.type_checking)
+    return dashed
+
+
+def _dot(shown: Selection) -> str:
+    import pydot
+
+    # pydot passes a string in quotes on as it is, and would read a bare colon as a port.
+    quoted = {node.id: '"{}"'.format(node.id.replace("\\", "\\\\").replace('"', '\\"')) for node in shown.nodes}
+    dot = pydot.Dot("regraft", graph_type="digraph", rankdir="LR")
+    numbers = {node.id: f"n{number}" for number, node in enumerate(shown.nodes)}
+    for node in shown.nodes:
+        dot.add_node(
+            pydot.Node(numbers[node.id], label=quoted[node.id].replace("&", "&amp;"), shape=_DOT_SHAPES[node.kind])
+        )
+    for (source, target, kind), dashed in _arrows(shown).items():
+        dot.add_edge(pydot.Edge(numbers[source], numbers[target], label=kind, style="dashed" if dashed else "solid"))
+    return dot.to_string()
+
+
+def _mermaid(shown: Selection) -> str:
+    numbers = {node.id: f"n{number}" for number, node in enumerate(shown.nodes)}
+    lines = ["flowchart LR"]
+    for node in shown.nodes:
+        # Mermaid reads labels as Markdown and HTML, in which `__init__` would be bold.
+        label = re.sub(r"[^\w.]|(?<![^\W_])_|_(?![^\W_])", lambda found: f"#{ord(found[0])};", node.id)
+        lines.append(f"    {numbers[node.id]}{_MERMAID_SHAPES[node.kind].format(label)}")
+    for (source, target, kind), dashed in _arrows(shown).items():
+        lines.append(f"    {numbers[source]} {'-.->' if dashed else '-->'}|{kind}| {numbers[target]}")
+    return "\n".join(lines) + "\n"
+
+
+def _graphml(shown: Selection) -> str:
+    import networkx
+
+    multigraph: networkx.MultiDiGraph[str] = networkx.MultiDiGraph()
+    for node in shown.nodes:
+        fields = asdict(node)
+        multigraph.add_node(fields.pop("id"), **fields)
+    for number, edge in enumerate(shown.edges):
+        fields = asdict(edge)
+        multigraph.add_edge(fields.pop("source"), fields.pop("target"), key=f"e{number}", **fields)
+    return "\n".join(networkx.generate_graphml(multigraph)) + "\n"

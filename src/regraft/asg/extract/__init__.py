@@ -1,0 +1,1 @@
+"""One file in, its facts out. Nothing here knows of any other file."""

@@ -1,0 +1,118 @@
+"""The rule for calls, with what is known of the builtins and of the methods of containers."""
+
+from tree_sitter import Node as Syntax
+
+from regraft.asg.extract.expressions import in_role, is_starred
+from regraft.asg.extract.facts import (
+    Attribute,
+    Call,
+    Expression,
+    Keyword,
+    Name,
+    Operation,
+    Super,
+    Typed,
+    TypeOf,
+    container,
+    either,
+)
+from regraft.asg.extract.reader import Reader, reads, variable_of
+from regraft.asg.syntax import parts
+
+_SPECIAL_METHODS = {name: f"__{name}__" for name in ("len", "str", "repr", "hash", "bool", "int", "float", "next")}
+_COLLECTORS = ("list", "tuple", "set", "frozenset", "sorted", "reversed", "iter")
+_REFLECTION = ("getattr", "hasattr", "setattr", "vars", "globals", "locals", "exec")
+_CONTAINER_READS = ("get", "pop", "popleft", "setdefault", "values", "items", "copy")
+_CONTAINER_WRITES = ("append", "appendleft", "add", "insert")
+
+
+@reads("call")
+def _call(reader: Reader, node: Syntax) -> Expression | None:
+    children = node.named_children
+    function, listed = in_role(reader.read(children[0]), "called"), children[-1]
+    arguments, keywords = _arguments(reader, listed)
+    if function is None:
+        return None
+    start = function.start if type(function) is Attribute else node.start_byte
+    call = Call(function, arguments, keywords, start, reader.scope, reader.holder)
+    reader.facts.calls.append(call)
+    if type(function) is Attribute:
+        return _method(reader, call, function) or _helper(reader, call, function.name) or call
+    if type(function) is not Name:
+        return call
+    if function.name in _REFLECTION:
+        _reflect(reader, function.name, listed)
+    is_builtin = variable_of(function) is None
+    return (_builtin if is_builtin else _helper)(reader, call, function.name) or call
+
+
+def _arguments(reader: Reader, listed: Syntax) -> tuple[list[Expression | None], list[Keyword]]:
+    if listed.type != "argument_list":
+        return [reader.read(listed)], []
+    arguments, keywords, starred = [], [], False
+    for part in listed.named_children:
+        if part.type == "keyword_argument":
+            children = part.named_children
+            keywords.append(Keyword(reader.text(children[0]), part.start_byte, reader.read(children[-1])))
+        elif not part.is_extra:
+            value = reader.read(part)
+            starred = starred or is_starred(reader, part)
+            if not starred:
+                arguments.append(value)
+    return arguments, keywords
+
+
+def _builtin(reader: Reader, call: Call, name: str) -> Expression | None:
+    first = call.arguments[0] if call.arguments else None
+    if name == "super":
+        start = first if call.arguments else reader.method_of
+        return Super(start) if start else None
+    if first is None:
+        return None
+    if name in _SPECIAL_METHODS:
+        return reader.operate(first, _SPECIAL_METHODS[name], call.start)
+    if name in _COLLECTORS:
+        return container(reader.operate(first, "__iter__", call.start), "item")
+    if name == "enumerate":
+        return container(container(reader.operate(first, "__iter__", call.start), 1), "item")
+    return TypeOf(first) if name == "type" and len(call.arguments) == 1 else None
+
+
+def _helper(reader: Reader, call: Call, name: str) -> Expression | None:
+    """The helpers of `typing`, `functools` and `copy` that hand on what they are given."""
+    first = call.arguments[0] if call.arguments else None
+    if name == "cast" and len(call.arguments) == 2:
+        return either(call, Typed(first) if first else None, call.arguments[1])
+    if name in ("update_wrapper", "copy", "deepcopy"):
+        return either(call, first)
+    if name == "partial" and first:
+        partial = Call(first, call.arguments[1:], call.keywords, call.start, call.scope, call.holder, "partial")
+        reader.facts.calls.append(partial)
+        return partial
+    return None
+
+
+def _method(reader: Reader, call: Call, method: Attribute) -> Expression | None:
+    if method.name in _CONTAINER_READS and not (method.name == "copy" and call.arguments):
+        return either(call, Operation(method.object, method.name, call.start, call.scope))
+    if method.name in _CONTAINER_WRITES and call.arguments and isinstance(method.object, Name | Attribute):
+        reader.assign(method.object, container(call.arguments[-1], "item"))
+    if method.name == "__setattr__" and reader.method_of:
+        reader.method_of.dynamic = True
+    return None
+
+
+def _reflect(reader: Reader, function: str, listed: Syntax) -> None:
+    """Note what may exist without being spelled out, so that it is never said to dangle."""
+    arguments = parts(listed)
+    if function.endswith("attr") and len(arguments) > 1 and arguments[1].type == "string":
+        literal = arguments[1].named_children
+        if all(part.type != "interpolation" for part in literal):
+            reader.facts.loose_attributes.add("".join(map(reader.text, literal[1:-1])))
+            return
+    if function in ("setattr", "vars") and reader.method_of:
+        reader.method_of.dynamic = True
+    elif function == "globals" or (function not in ("getattr", "hasattr") and reader.scope.caller.kind == "module"):
+        reader.facts.dynamic = True
+        for defined in reader.facts.classes if function == "setattr" else ():
+            defined.dynamic = True

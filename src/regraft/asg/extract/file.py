@@ -1,0 +1,99 @@
+"""Read one file into facts."""
+
+import re
+
+from tree_sitter import Node as Syntax
+
+from regraft.asg.extract import annotations, bindings, calls, definitions, expressions, statements  # noqa: F401 (rules)
+from regraft.asg.extract.facts import Facts, Name
+from regraft.asg.extract.reader import Reader, variable_of
+from regraft.asg.source import Source, parse
+
+# Levels of the syntax tree. Python's own parser stops at 200 brackets and 100 indents.
+MAX_NESTING = 1000
+MAX_INDENTS = 200
+_DEEP_INDENT = re.compile(rb"\n[ \t]{%d}" % MAX_INDENTS)
+
+
+class NestedTooDeeply(Exception):
+    pass
+
+
+def extract(source: Source) -> Facts:
+    if _indented_too_deeply(source.code):
+        raise NestedTooDeeply
+    root = parse(source.code).root_node
+    if _nested_too_deeply(root):
+        raise NestedTooDeeply
+    reader = Reader(source.path, source.code)
+    reader.read_children(root)
+    reader.facts.error_at = _first_error(root)
+    _settle_names(reader.facts)
+    _settle_returns(reader)
+    _settle_fields(reader.facts)
+    return reader.facts
+
+
+def _indented_too_deeply(code: bytes) -> bool:
+    """Asked before parsing, because the grammar's scanner keeps its indents in a buffer of fixed size."""
+    if not _DEEP_INDENT.search(code):
+        return False
+    indents: list[int] = []
+    for line in filter(bytes.strip, code.split(b"\n")):
+        indent = len(line) - len(line.lstrip())
+        while indents and indents[-1] >= indent:
+            indents.pop()
+        indents.append(indent)
+        if len(indents) > MAX_INDENTS:
+            return True
+    return False
+
+
+def _nested_too_deeply(root: Syntax) -> bool:
+    level = [root]
+    for room in range(MAX_NESTING, 0, -1):
+        level = [child for node in level for child in node.named_children if child.descendant_count >= room]
+        if not level:
+            return False
+    return True
+
+
+def _first_error(root: Syntax) -> int | None:
+    if not root.has_error:
+        return None
+    node = root
+    while inner := next((child for child in node.children if child.has_error), None):
+        node = inner
+    return node.start_byte
+
+
+def _settle_names(facts: Facts) -> None:
+    """Only now is it known which scope binds each name."""
+    for name in facts.names:
+        name.variable = variable_of(name)
+    facts.module.variables = {name: found for name, found in facts.module.variables.items() if found.values}
+    if "__getattr__" in facts.module.variables or "__path__" in facts.module.variables or facts.error_at is not None:
+        facts.dynamic = True
+    for attribute in facts.attributes:
+        # As in `__all__.extend(...)`.
+        if type(attribute.object) is Name and attribute.object.name == "__all__":
+            facts.exports = None
+
+
+def _settle_returns(reader: Reader) -> None:
+    for function, value in reader.returns:
+        variable = value.variable if type(value) is Name else None
+        if variable and variable.values == [None] and variable in function.keywords.values():
+            function.echoed += (variable,)
+        else:
+            reader.assign(function.result, value)
+
+
+def _settle_fields(facts: Facts) -> None:
+    """A field shares the node of a class variable or property of the same name."""
+    for defined in facts.classes:
+        for name, field in defined.fields.items():
+            if shared := defined.variables.get(name):
+                field.definitions, field.bound_at = shared.definitions, 0
+            else:
+                facts.definitions += field.definitions

@@ -1,0 +1,109 @@
+"""The state of one pass over a file's tree: the scope it is in, and how names are bound there."""
+
+from collections.abc import Callable
+from typing import Any, Literal
+
+from tree_sitter import Node as Syntax
+
+from regraft.asg.extract.facts import (
+    Assignment,
+    Attribute,
+    Class,
+    Definition,
+    Expression,
+    Facts,
+    Function,
+    Name,
+    Operation,
+    Scope,
+    Variable,
+)
+from regraft.asg.schema import MODULE_QUALNAME, NodeKind
+from regraft.asg.source import PYTHON
+
+Rule = Callable[["Reader", Syntax], Expression | None]
+_RULES: dict[int | None, Rule] = {}
+
+
+def reads(*types: str) -> Callable[[Callable[["Reader", Syntax], Any]], Rule]:
+    """Register how to read these types of node. A rule returns the node's value, if that is worth following."""
+
+    def register(rule: Rule) -> Rule:
+        _RULES.update({PYTHON.id_for_node_kind(name, True): rule for name in types})
+        return rule
+
+    return register
+
+
+class Reader:
+    def __init__(self, file: str, code: bytes) -> None:
+        self.code = code
+        # The innermost node around the code being read.
+        self.holder = Definition("module", MODULE_QUALNAME, 0, len(code), None)
+        self.scope = Scope("module", file, None, self.holder, self.holder)
+        self.facts = Facts(self.scope, [self.holder])
+        # The class of the method being read, and what that method calls `self`.
+        self.method_of: Class | None = None
+        self.receiver: Variable | None = None
+        self.returns: list[tuple[Function, Expression]] = []
+        self.type_checking = False
+
+    def read(self, node: Syntax | None) -> Expression | None:
+        return None if node is None else _RULES.get(node.kind_id, Reader.read_children)(self, node)
+
+    def read_children(self, node: Syntax) -> None:
+        for child in node.named_children:
+            _RULES.get(child.kind_id, Reader.read_children)(self, child)
+
+    def text(self, node: Syntax | None) -> str:
+        return "" if node is None else self.code[node.start_byte : node.end_byte].decode()
+
+    def enter(self, kind: Literal["comprehension", "types"]) -> Scope:
+        """Open a scope that is no node, and return the one to go back to."""
+        outer = self.scope
+        self.scope = Scope(kind, outer.file, outer, outer.definition, outer.caller)
+        return outer
+
+    def define(self, kind: NodeKind, name: str, span: Syntax, parent: Definition) -> Definition:
+        qualname = name if parent.kind == "module" else f"{parent.qualname}.{name}"
+        self.facts.definitions.append(Definition(kind, qualname, span.start_byte, span.end_byte, parent))
+        return self.facts.definitions[-1]
+
+    def bind(self, name: str, value: Expression | None, at: int, scope: Scope | None = None) -> Variable:
+        variables = (scope or self.scope).variables
+        variable = variables.get(name)
+        if variable is None:
+            variable = variables[name] = Variable(name, [], (), at)
+        variable.values.append(value)
+        self.assign(variable, value)
+        return variable
+
+    def assign(self, target: Variable | Name | Attribute, value: Expression | None) -> None:
+        if value is not None:
+            self.facts.assignments.append(Assignment(target, value))
+
+    def operate(self, operand: Expression | None, method: str, at: int, index: int | None = None) -> Operation | None:
+        if operand is None:
+            return None
+        operation = Operation(operand, method, at, self.scope, index)
+        self.facts.operations.append(operation)
+        return operation
+
+    def is_receiver(self, expression: Expression | None) -> bool:
+        return self.receiver is not None and type(expression) is Name and variable_of(expression) is self.receiver
+
+
+def variable_of(name: Name) -> Variable | None:
+    """The variable that a name means, by Python's rules of scope."""
+    scope: Scope | None = name.scope
+    sees_class = True
+    while scope is not None:
+        variable = scope.variables.get(name.name)
+        # A class body sees its own names only once they are bound, and the functions inside it never do.
+        if variable is not None and (
+            scope.kind != "class" or (sees_class and (variable.bound_at <= name.start or name.role == "stored"))
+        ):
+            return variable if variable.values else None
+        sees_class = sees_class and scope.kind == "types"
+        scope = scope.parent
+    return None

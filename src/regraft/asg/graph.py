@@ -1,0 +1,234 @@
+"""The Abstract State Graph: a repo's definitions, how they use each other, and what a test run saw of them."""
+
+import gc
+import sys
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from copy import copy
+from functools import cached_property
+from pathlib import Path
+from typing import TypeVar
+
+from msgspec.structs import replace
+
+from regraft.asg.discovery import MAX_BYTES, TOO_LARGE, discover
+from regraft.asg.extract.facts import Facts
+from regraft.asg.extract.file import MAX_INDENTS, MAX_NESTING, NestedTooDeeply, extract
+from regraft.asg.resolve.link import Program
+from regraft.asg.schema import Edge, EdgeKind, Node, Reference
+from regraft.asg.source import Source
+from regraft.errors import RegraftError
+
+T = TypeVar("T")
+
+
+def build_graph(root: Path) -> "Graph":
+    found = discover(root)
+    return Graph(found.sources, _Files(found.problems, found.opaque, root.resolve().name))
+
+
+def graph_of(sources: Iterable[Source]) -> "Graph":
+    return Graph(sources, _Files({}, (), ""))
+
+
+class _Files:
+    """What is known of each file alone. It outlives an edit of the other files."""
+
+    def __init__(self, problems: Mapping[str, str], opaque: Collection[str], package: str) -> None:
+        self.problems, self.opaque, self.package = dict(problems), set(opaque), package
+        self.sources: dict[str, Source] = {}
+        self.facts: dict[str, Facts] = {}
+
+    def including(self, changed: Iterable[Source]) -> "_Files":
+        files = _Files(self.problems, self.opaque, self.package)
+        files.sources, files.facts = dict(self.sources), dict(self.facts)
+        for source in changed:
+            for known in (files.sources, files.facts, files.problems):
+                known.pop(source.path, None)
+            if problem := files._read(source):
+                files.problems[source.path] = problem
+        files.sources, files.facts = dict(sorted(files.sources.items())), dict(sorted(files.facts.items()))
+        return files
+
+    def _read(self, source: Source) -> str | None:
+        if len(source.data) > MAX_BYTES:
+            return TOO_LARGE
+        try:
+            facts = extract(source)
+        except (SyntaxError, UnicodeError, LookupError):
+            return "skipped: not text in the encoding that Python would read it in"
+        except NestedTooDeeply:
+            return f"skipped: nested more than {MAX_NESTING} levels or {MAX_INDENTS} indents deep"
+        self.sources[source.path], self.facts[source.path] = source, facts
+        if facts.error_at is None:
+            return None
+        return f"parsed in part: a syntax error near line {source.line_of(facts.error_at)}"
+
+
+@contextmanager
+def _building() -> Iterator[None]:
+    """Room to recurse to the stated nesting, and no collections while millions of lasting objects are made."""
+    limit, collecting = sys.getrecursionlimit(), gc.isenabled()
+    sys.setrecursionlimit(limit + 10 * MAX_NESTING)
+    gc.disable()
+    try:
+        yield
+    finally:
+        sys.setrecursionlimit(limit)
+        if collecting:
+            gc.enable()
+
+
+class Graph:
+    """Never changed: `updated` and `with_run` return another."""
+
+    def __init__(self, changed: Iterable[Source], before: _Files) -> None:
+        with _building():
+            self._files = files = before.including(changed)
+            skipped = {path.removesuffix(".py") for path in files.problems if path not in files.facts}
+            self._program = Program(files.facts, files.sources, files.opaque | skipped, files.package)
+        self.sources: Mapping[str, Source] = files.sources
+        self.problems: Mapping[str, str] = dict(sorted(files.problems.items()))
+        self._nodes = self._program.nodes.by_id
+        self.nodes: Sequence[Node] = tuple(self._nodes.values())
+        self.edges: Sequence[Edge] = self._program.edges
+        self.dangling: Sequence[Reference] = [found for found in self._all_references() if found.target is None]
+        self._covering: Mapping[str, Sequence[str]] = {}
+
+    def __contains__(self, id: object) -> bool:
+        return id in self._nodes
+
+    def node(self, id: str) -> Node:
+        if id not in self._nodes:
+            raise RegraftError(f"The graph has no node {id!r}.")
+        return self._nodes[id]
+
+    def node_at(self, file: str, line: int) -> Node | None:
+        """The innermost node that holds the line, the module at least. None for a file that is not in the graph."""
+        if file not in self.sources:
+            return None
+        if file not in self._by_line:
+            inside = [node for node in self._by_file[file][1:] if not node.instance]
+            outermost_first = sorted(reversed(inside), key=lambda node: node.start_byte - node.end_byte)
+            self._by_line[file] = {
+                held: node for node in outermost_first for held in range(node.start_line, node.end_line + 1)
+            }
+        return self._by_line[file].get(line) or self.module_of(file)
+
+    def module_of(self, file: str) -> Node:
+        if file not in self.sources:
+            raise RegraftError(f"The graph has no file {file!r}.")
+        return self._by_file[file][0]
+
+    def parent(self, id: str) -> Node | None:
+        return next((self._nodes[edge.source] for edge in self.edges_to(id, "contains")), None)
+
+    def children(self, id: str) -> Sequence[Node]:
+        found = (self._nodes[edge.target] for edge in self.edges_from(id, "contains"))
+        return sorted(found, key=lambda node: node.start_byte)
+
+    def edges_from(self, id: str, *kinds: EdgeKind) -> Sequence[Edge]:
+        return [edge for edge in self._outgoing.get(id, ()) if not kinds or edge.kind in kinds]
+
+    def edges_to(self, id: str, *kinds: EdgeKind) -> Sequence[Edge]:
+        return [edge for edge in self._incoming.get(id, ()) if not kinds or edge.kind in kinds]
+
+    def members(self, id: str) -> Mapping[str, Node]:
+        """A module's names, imported ones too, or a class's, with those inherited and those set on `self`."""
+        return self._program.members(self.node(id))
+
+    def references(self, file: str) -> Sequence[Reference]:
+        """Resolved and dangling, by position. Local variables are left out."""
+        return self._program.references.get(file, ())
+
+    def references_to(self, id: str) -> Sequence[Reference]:
+        return self._by_target.get(id, ())
+
+    def updated(self, changed: Iterable[Source]) -> "Graph":
+        """The graph after an edit. Only the changed files are parsed, and what a run saw is dropped."""
+        return Graph(changed, self._files)
+
+    def with_run(
+        self, calls: Iterable[tuple[str, int, str, int]], lines_by_test: Mapping[str, Mapping[str, Iterable[int]]]
+    ) -> "Graph":
+        """The graph with the calls that a run made marked as observed, and with the tests that cover each node."""
+        seen = set(filter(None, (self._observed(*call) for call in calls)))
+        pairs = {(edge.source, edge.target, edge.kind) for edge in seen}
+        static = {(edge.source, edge.target, edge.kind) for edge in self.edges}
+        graph = copy(self)
+        vars(graph).pop("_outgoing", None)
+        vars(graph).pop("_incoming", None)
+        graph.edges = [
+            *(
+                replace(edge, observed=True) if (edge.source, edge.target, edge.kind) in pairs else edge
+                for edge in self.edges
+            ),
+            *sorted(edge for edge in seen if (edge.source, edge.target, edge.kind) not in static),
+        ]
+        graph._covering = _grouped((id, test) for test, lines in lines_by_test.items() for id in self._covered(lines))
+        return graph
+
+    def covering(self, id: str) -> Sequence[str]:
+        """The ids of the tests that ran a line of the node, or of a node inside it."""
+        return self._covering.get(id, ())
+
+    def _observed(self, caller_file: str, line: int, callee_file: str, first_line: int) -> Edge | None:
+        caller, callee = self.node_at(caller_file, line), self.node_at(callee_file, first_line)
+        if caller is None or callee is None or callee.kind != "function" or first_line > self._def_line(callee):
+            return None
+        # Decorators and defaults run in the frame around the definition, and so, in the graph, does a class body.
+        while caller and caller.kind != "module" and (caller.kind != "function" or self._before_body(caller, line)):
+            caller = self.parent(caller.id)
+        return Edge(caller.id, callee.id, "calls", line, observed=True) if caller else None
+
+    def _def_line(self, function: Node) -> int:
+        lines = self.sources[function.file].lines(function.start_line, function.end_line).split("\n")
+        starts = (at for at, text in enumerate(lines) if text.split()[:1] in (["def"], ["async"]))
+        return function.start_line + next(starts, 0)
+
+    def _before_body(self, function: Node, line: int) -> bool:
+        return line < function.end_line and line <= self._def_line(function)
+
+    def _covered(self, lines: Mapping[str, Iterable[int]]) -> set[str]:
+        found = {node.id for file, numbers in lines.items() for line in numbers if (node := self.node_at(file, line))}
+        pending = list(found)
+        while pending:
+            parent = self._parents.get(pending.pop())
+            if parent and parent not in found:
+                found.add(parent)
+                pending.append(parent)
+        return found
+
+    def _all_references(self) -> Iterator[Reference]:
+        return (found for listed in self._program.references.values() for found in listed)
+
+    @cached_property
+    def _parents(self) -> dict[str, str]:
+        return {edge.target: edge.source for edge in self.edges if edge.kind == "contains"}
+
+    @cached_property
+    def _by_line(self) -> dict[str, dict[int, Node]]:
+        return {}
+
+    @cached_property
+    def _by_file(self) -> dict[str, list[Node]]:
+        return _grouped((node.file, node) for node in self.nodes)
+
+    @cached_property
+    def _outgoing(self) -> dict[str, list[Edge]]:
+        return _grouped((edge.source, edge) for edge in self.edges)
+
+    @cached_property
+    def _incoming(self) -> dict[str, list[Edge]]:
+        return _grouped((edge.target, edge) for edge in self.edges)
+
+    @cached_property
+    def _by_target(self) -> dict[str, list[Reference]]:
+        return _grouped((found.target, found) for found in self._all_references() if found.target)
+
+
+def _grouped(pairs: Iterable[tuple[str, T]]) -> dict[str, list[T]]:
+    groups: dict[str, list[T]] = {}
+    for key, value in pairs:
+        groups.setdefault(key, []).append(value)
+    return groups

@@ -1,0 +1,1 @@
+"""The facts of all files in, nodes, edges and references out."""

@@ -1,0 +1,80 @@
+"""A node, with an id of its own, for each definition and for each external name that is used."""
+
+import re
+from collections.abc import Iterable, Mapping
+
+from regraft.asg.extract.facts import Definition, Facts, Variable
+from regraft.asg.resolve.layout import External, Layout, Module
+from regraft.asg.schema import Node
+from regraft.asg.source import Source
+
+_TEST_FILE = re.compile(r"(^|/)(test_[^/]*|[^/]*_test|tests?)\.py$")
+
+
+class Nodes:
+    def __init__(self, layout: Layout, facts: Mapping[str, Facts], sources: Mapping[str, Source]) -> None:
+        self.by_id: dict[str, Node] = {}
+        self.ids: dict[Definition, str] = {}
+        self._uses: dict[str, int] = {}
+        self._externals: dict[str, str] = {}
+        # Modules choose first, and among them those that can be imported by that name.
+        for file, module in sorted(layout.by_file.items(), key=lambda item: (not item[1].used, -len(item[1].children))):
+            self.ids[facts[file].module.definition] = self._unique(module.name or "__init__")
+        for file, found in facts.items():
+            self._add_file(found, sources[file])
+
+    def of(self, origin: Variable | Module | External) -> list[str]:
+        """The ids of what a name was bound to. A local variable has none."""
+        if type(origin) is Variable:
+            return [self.ids[found] for found in origin.definitions if not found.overload]
+        if type(origin) is Module and origin.facts:
+            return [self.ids[origin.facts.module.definition]]
+        if origin.name not in self._externals:
+            id = self._externals[origin.name] = self._unique(origin.name or ".")
+            self.by_id[id] = Node(id, "external", "", origin.name, 0, 0, 0, 0)
+        return [self._externals[origin.name]]
+
+    def existing(self, origins: Iterable[Variable | Module | External]) -> str | None:
+        """The first id among these, without making a node for an external name that no code uses."""
+        for origin in origins:
+            is_own = type(origin) is Variable or (type(origin) is Module and origin.facts)
+            if (is_own or origin.name in self._externals) and (ids := self.of(origin)):
+                return ids[0]
+        return None
+
+    def _unique(self, wanted: str) -> str:
+        uses = self._uses[wanted] = self._uses.get(wanted, 0) + 1
+        return wanted if uses == 1 else self._unique(f"{wanted}#{uses}")
+
+    def _add_file(self, facts: Facts, source: Source) -> None:
+        module_id = self.ids[facts.module.definition]
+        for found in sorted(facts.definitions[1:], key=lambda found: found.overload):
+            self.ids[found] = self._unique(f"{module_id}.{found.qualname}")
+        tests = _tests(facts) if _TEST_FILE.search(source.path) else set()
+        for found in sorted(facts.definitions, key=lambda found: found.start):
+            id, first, last = self.ids[found], source.line_of(found.start), source.line_of(max(found.end - 1, 0))
+            self.by_id[id] = Node(
+                id,
+                found.kind,
+                source.path,
+                found.qualname,
+                first,
+                last,
+                found.start,
+                found.end,
+                found in tests,
+                found.instance,
+            )
+
+
+def _tests(facts: Facts) -> set[Definition]:
+    """Functions that are named as pytest wants them, and the classes and the module that hold them."""
+    tests: set[Definition] = set()
+    for found in facts.definitions:
+        if found.kind == "function" and found.qualname.rpartition(".")[2].startswith("test"):
+            around = [found]
+            while parent := around[-1].parent:
+                around.append(parent)
+            if all(outer.kind != "function" for outer in around[1:]):
+                tests.update(around)
+    return tests
