@@ -1,0 +1,118 @@
+"""The usual ways to use a model, to measure against: a retry loop in a growing chat, and its first prompt repeated."""
+
+from collections.abc import Iterator, Sequence
+
+from regraft.asg.graph import Graph
+from regraft.asg.patch import Patch
+from regraft.asg.schema import Node
+from regraft.asg.source import Source
+from regraft.reflect.model.protocol import Chat, Message, Model
+from regraft.reflect.propose.answer.blocks import code_blocks, parsed
+from regraft.reflect.propose.answer.graft import Block
+from regraft.reflect.propose.answer.merge import merged
+from regraft.reflect.propose.candidate import Attempt, Exchange, Proposal, Situation
+from regraft.reflect.propose.prompt import facts
+from regraft.reflect.propose.prompt.asking import ask, fitted, tokens_for, user
+from regraft.reflect.propose.rewrite import proposal
+
+_ORDER = "Answer with each function that you change, whole, or with the whole file, in one code block."
+# The file may fill this much of the context. The rest is for answers and feedback.
+_FILE_SHARE = 0.6
+
+
+def linear(situation: Situation, model: Model, attempt: Attempt) -> Proposal:
+    return _answer(situation, model, attempt, attempt.earlier)
+
+
+def resample(situation: Situation, model: Model, attempt: Attempt) -> Proposal:
+    return _answer(situation, model, attempt, ())
+
+
+def _answer(situation: Situation, model: Model, attempt: Attempt, earlier: Sequence[Exchange]) -> Proposal:
+    node = situation.node
+    source = situation.graph.sources[node.file]
+    # A small file may come back whole. Of a large one, the suspect and a neighbour or two.
+    expected = min(tokens_for(source.code.decode()), tokens_for(source.lines(node.start_line, node.end_line)) + 512)
+    expected = min(expected, model.context() // 4)
+
+    def question(scale: float) -> Chat:
+        """Old turns go first. The first message stays the same as long as it can, and so stays in the cache."""
+        share = _FILE_SHARE * min(1.0, scale / _FILE_SHARE)
+        fit = fitted(model, lambda part: _opening(situation, model.context(), part), int(share * model.context()))
+        opening = fit[0] if fit else _opening(situation, model.context(), 0)
+        chats = (opening + _turns(earlier[start:]) for start in range(len(earlier)))
+        return next((chat for chat in chats if model.count(chat) <= scale * model.context() - expected), opening)
+
+    reply = ask(model, question, attempt, expected)
+    patches = (_changes(situation.graph, node, Block(code)) for code in code_blocks(reply))
+    return proposal(reply, patches, f"rewrite code in {node.file}")
+
+
+def _opening(situation: Situation, context: int, scale: float) -> Chat:
+    node = situation.node
+    source = situation.graph.sources[node.file]
+    centre = next(iter(situation.suspect.lines), node.start_line)
+    code = _around(source, centre, int(4 * _FILE_SHARE * context * scale))
+    title = node.file if len(code.encode()) == len(source.code) else f"Part of {node.file}"
+    text = facts.paragraphs(
+        f"{title}:\n{facts.fenced(code)}",
+        _traceback(situation, scale),
+        facts.hint(situation),
+        f"Fix the bug, which is probably in {node.qualname}. {_ORDER}",
+    )
+    return (user(text),)
+
+
+def _around(source: Source, centre: int, size: int) -> str:
+    start = max(0, min(source.line_start(centre) - size // 2, len(source.code) - size))
+    return source.lines(source.line_of(start), source.line_of(start + size))
+
+
+def _traceback(situation: Situation, scale: float) -> str:
+    result = situation.failing[0]
+    rows = [f"{facts.clipped(result.id, 200)} fails."]
+    if test := facts.test_code(situation, result, int(1000 * scale)):
+        rows.append(facts.fenced(test))
+    if result.failure:
+        frames = [frame for frame in result.failure.frames if frame.in_repo][-max(1, int(10 * scale)) :]
+        rows.append("Traceback (most recent call last):")
+        rows += [f'  File "{f.file}", line {f.line}, in {f.function}\n    {facts.clipped(f.code, 200)}' for f in frames]
+        rows.append(facts.error_line(result.failure, int(1000 * scale)))
+    return "\n".join(rows)
+
+
+def _turns(earlier: Sequence[Exchange]) -> Chat:
+    turns: Chat = ()
+    for exchange in earlier:
+        feedback = f"That did not work: {facts.clipped(exchange.verdict, 1000)}\nTry again. {_ORDER}"
+        turns += (Message("assistant", exchange.answer), user(feedback))
+    return turns
+
+
+def _changes(graph: Graph, suspect: Node, block: Block) -> Patch:
+    """Every function and variable of the file that the answer has another version of. What it leaves out stays."""
+    module, source = graph.module_of(suspect.file), graph.sources[suspect.file]
+    edits: Patch = ()
+    if parsed(source.code.decode()):
+        nodes = list(_leaves(graph, module))
+        for node in nodes:
+            # A bare `def close` stands for the suspect, or else for the only function of that name.
+            spelled_out = any(name == node.qualname for name, _ in block.definitions)
+            if spelled_out or node == suspect or [other.name for other in nodes].count(node.name) == 1:
+                edits += block.changes_to(graph, node)
+    if not edits and _is_whole_file(graph, module, block):
+        edits = merged(source, 1, source.line_of(len(source.code)), block.code)
+    return block.completed(graph, module, edits or block.changes_to(graph, suspect))
+
+
+def _leaves(graph: Graph, parent: Node) -> Iterator[Node]:
+    for child in graph.children(parent.id):
+        if child.kind == "class":
+            yield from _leaves(graph, child)
+        elif child.kind in ("function", "variable") and child.file == parent.file:
+            yield child
+
+
+def _is_whole_file(graph: Graph, module: Node, block: Block) -> bool:
+    defined = {name for name, _ in block.definitions}
+    return all(node.qualname in defined for node in _leaves(graph, module) if node.kind == "function")

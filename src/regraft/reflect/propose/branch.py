@@ -1,0 +1,76 @@
+"""An embedded model reads the suspect as if it were its own fix, and goes its own way wherever it disagrees."""
+
+import math
+from collections.abc import Iterable, Sequence
+from typing import cast
+
+from regraft.asg.patch import Patch
+from regraft.reflect.model.protocol import BranchingModel, Chat, Model
+from regraft.reflect.propose.answer.scope import Scope
+from regraft.reflect.propose.branching.forks import forks
+from regraft.reflect.propose.branching.growth import WIDTH, Growth
+from regraft.reflect.propose.branching.placing import placings
+from regraft.reflect.propose.branching.shoot import Change, Stem
+from regraft.reflect.propose.candidate import Attempt, Candidate, Proposal, Situation
+from regraft.reflect.propose.prompt import facts
+from regraft.reflect.propose.prompt.asking import fitted, user
+from regraft.reflect.propose.prompt.excerpt import Code, Window, windows
+
+# Besides the old text, the answer holds an opening and every shoot that is growing.
+_ROOM_TO_GROW = 24 * WIDTH
+
+
+def branch(situation: Situation, model: Model, attempt: Attempt) -> Proposal:
+    """One pass. Later ones take the windows of a long suspect in turn, and go on to the next likeliest places."""
+    found = windows(situation) if model.can_branch else []
+    if not found:
+        return Proposal(())
+    earlier_passes, turn = divmod(len(attempt.earlier), len(found))
+    window, decoder = found[turn], cast(BranchingModel, model)
+    stem = Stem(window)
+    room = min(model.context(), attempt.tokens_left) - model.count((user(stem.text),)) - _ROOM_TO_GROW
+    if not (fit := fitted(model, lambda scale: _question(situation, window, scale), room)):
+        return Proposal(())
+    reading, spent = decoder.read(fit[0], _opening(window), stem.text, attempt.deadline)
+    growth = Growth(decoder, reading.trunk, stem, forks(stem, reading))
+    passes = [growth.one_pass(attempt.deadline, attempt.tokens_left - spent.total) for _ in range(earlier_passes + 1)]
+    offered = {placing.patch for done in passes[:-1] for _, change in done for placing in placings(window.code, change)}
+    candidates = [each for each in _candidates(situation, window.code, passes[-1]) if each.patch not in offered]
+    return Proposal(tuple(candidates), spent + growth.spent, _answer(passes[-1]))
+
+
+def _question(situation: Situation, window: Window, scale: float) -> Chat:
+    purpose = facts.clipped(window.code.purpose, int(160 * scale))
+    text = facts.paragraphs(
+        facts.failure_facts(situation, scale),
+        f"This code has a bug{f' ({purpose})' if purpose else ''}:\n{facts.fenced(window.heading + window.text)}",
+        facts.call_facts(situation, scale),
+        "Fix the bug, so that the test passes.",
+    )
+    return (user(text),)
+
+
+def _opening(window: Window) -> str:
+    return f"Here is the fixed code:\n```python\n{window.heading}"
+
+
+def _candidates(situation: Situation, code: Code, changes: Iterable[tuple[float, Change]]) -> list[Candidate]:
+    node, scope = situation.node, Scope(situation.graph, situation.node)
+    best: dict[Patch, Candidate] = {}
+    for promise, change in sorted(changes, key=lambda found: -found[0]):
+        for placing in placings(code, change):
+            unbound = scope.unbound(placing.patch) if placing.patch else None
+            if unbound is not None and (patch := scope.with_imports(placing.patch, unbound)):
+                summary = f"{placing.verb} line {placing.line} of {node.qualname} in {node.file}"
+                best.setdefault(patch, Candidate(patch, summary, _support(promise, placing.fit)))
+    return sorted(best.values(), key=lambda candidate: -candidate.support)
+
+
+def _support(promise: float, fit: float) -> float:
+    """About 0.6 for what the model would have written by itself, and 0.2 for one chance in thousands."""
+    return fit * 0.9 / (1 + math.exp(-(promise + 2) / 3))
+
+
+def _answer(changes: Sequence[tuple[float, Change]]) -> str:
+    ordered = sorted(changes, key=lambda found: -found[0])
+    return "\n".join(dict.fromkeys("\n".join(line.text for line in change.lines) for _, change in ordered))

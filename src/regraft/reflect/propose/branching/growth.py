@@ -1,0 +1,125 @@
+"""Growing the most promising shoots, many in one batch, until each has written a whole statement."""
+
+import heapq
+import re
+from collections.abc import Iterable, Iterator
+from itertools import count
+
+from msgspec.structs import replace
+
+from regraft.reflect.model.protocol import BranchingModel, Choice, Odds
+from regraft.reflect.model.tokens import Tokens
+from regraft.reflect.propose.branching.forks import is_alternative, is_code
+from regraft.reflect.propose.branching.shoot import Change, Shoot, Stem
+from regraft.reflect.propose.prompt.lines import Line, is_clause
+
+# Shoots started in a pass, and how many grow at once. A CPU gains nothing from a wider batch, and in a narrow one the
+# forks inside good shoots get their turn before poor places do.
+STARTS = 48
+WIDTH = 16
+# A batch this thin costs several times as much for each token, so its shoots wait for the next pass.
+_THINNEST = 3
+_MOST_TOKENS = 72
+_MOST_LINES = 6
+# In logs of odds: what a second disagreement costs, and a new body for a header that could keep its old one.
+_SECOND_FORK = 0.3
+_NEW_BODY = 1.0
+_HOPELESS = -16.0
+_ENDINGS = ("return", "raise", "continue", "break")
+
+
+class Growth:
+    """The same odds give the same passes, so a later pass is reached by running the earlier ones again."""
+
+    def __init__(self, model: BranchingModel, trunk: tuple[int, ...], stem: Stem, forks: Iterable[Shoot]) -> None:
+        self._model, self._trunk, self._stem = model, trunk, stem
+        self._order = count()
+        self._waiting: list[tuple[float, int, Shoot]] = []
+        self._growing: list[Shoot] = []
+        self._old_names = set(re.findall(r"\w+", " ".join(line.code for line in stem.code.lines)))
+        self.spent = Tokens()
+        for shoot in forks:
+            self._wait(shoot)
+
+    def one_pass(self, deadline: float, tokens: int) -> list[tuple[float, Change]]:
+        """The changes that were finished, with their promise. `tokens` bounds all passes together."""
+        found: list[tuple[float, Change]] = []
+        starts = STARTS
+        while True:
+            while starts and self._waiting and len(self._growing) < WIDTH:
+                starts -= 1
+                found += self._tend(heapq.heappop(self._waiting)[-1])
+            batch = self._growing
+            most = sum(len(shoot.twig.tokens) for shoot in batch)
+            if not batch or self.spent.total + most > tokens or (self._waiting and len(batch) < _THINNEST):
+                return found
+            odds, spent = self._model.extend(self._trunk, [shoot.twig for shoot in batch], deadline)
+            self.spent += spent
+            if not odds:
+                return found
+            self._growing = []
+            for shoot, choices in zip(batch, odds, strict=True):
+                found += self._step(shoot, choices)
+
+    def _step(self, shoot: Shoot, choices: Odds) -> Iterator[tuple[float, Change]]:
+        before = self._stem.before(shoot.offset) + shoot.written.decode(errors="ignore")
+        if _is_end(before, choices[0]):
+            yield from self._tend(shoot.grown(replace(choices[0], text=b"\n")), last=True)
+        elif best := next((choice for choice in choices if is_code(before, choice)), None):
+            for other in choices:
+                if is_alternative(before, best, other):
+                    self._wait(shoot.grown(replace(other, log_odds=other.log_odds - _SECOND_FORK)))
+            yield from self._tend(shoot.grown(best))
+
+    def _tend(self, shoot: Shoot, last: bool = False) -> Iterator[tuple[float, Change]]:
+        """Harvests what the shoot has just finished, and keeps it growing if there is more to come."""
+        change = self._stem.change(shoot)
+        if not change or self._has_left(change):
+            return
+        lines = change.lines
+        if lines and lines[-1].closed:
+            yield shoot.promise, change
+            if self._is_whole(lines):
+                return
+        elif rejoined := self._stem.rejoined(shoot, change):
+            yield shoot.promise, rejoined
+            return
+        if last or len(shoot.twig.tokens) >= _MOST_TOKENS or shoot.promise < _HOPELESS:
+            return
+        if self._could_keep_body(change) and not shoot.postponed:
+            self._wait(replace(shoot, promise=shoot.promise - _NEW_BODY, postponed=True))
+        else:
+            self._growing.append(shoot)
+
+    def _has_left(self, change: Change) -> bool:
+        """Whether the shoot has gone on to other things: past the suspect's end, or past the block that it opened."""
+        if not change.lines:
+            return False
+        first, newest, code = change.lines[0], change.lines[-1], self._stem.code.lines
+        outside = first.depth <= code[0].depth and code[0].word in ("def", "async") and change.index > 0
+        past_block = first.opens_block and newest is not first and newest.depth <= first.depth
+        return outside or (past_block and not is_clause(newest)) or newest.depth < first.depth
+
+    def _is_whole(self, lines: tuple[Line, ...]) -> bool:
+        first, newest = lines[0], lines[-1]
+        if len(lines) >= _MOST_LINES:
+            return True
+        if first.opens_block:
+            awaits_handler = first.word == "try" and not any(is_clause(line) for line in lines)
+            return newest.word in _ENDINGS and newest.depth == lines[1].depth and not awaits_handler
+        # A new name is of no use until a later statement reads it.
+        named = re.match(r"(?:import |from \S+ import )(\w+)|(\w+) = ", newest.code)
+        return not newest.opens_block and not (named and (named[1] or named[2]) not in self._old_names)
+
+    def _could_keep_body(self, change: Change) -> bool:
+        old = self._stem.code.lines[change.index : change.index + 1]
+        is_header = len(change.lines) == 1 and change.lines[0].closed and change.lines[0].opens_block
+        return is_header and any(line.opens_block and line.word == change.lines[0].word for line in old)
+
+    def _wait(self, shoot: Shoot) -> None:
+        if shoot.promise > _HOPELESS:
+            heapq.heappush(self._waiting, (-shoot.promise, next(self._order), shoot))
+
+
+def _is_end(before: str, choice: Choice) -> bool:
+    return not choice.text or (before.endswith("\n") and choice.text.startswith(b"```"))

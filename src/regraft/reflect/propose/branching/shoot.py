@@ -1,0 +1,117 @@
+"""A shoot: the old text up to one place, and from there what the model would rather write."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Sequence
+from itertools import accumulate
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from regraft.reflect.model.protocol import Choice, Twig
+from regraft.reflect.propose.prompt.excerpt import Window
+from regraft.reflect.propose.prompt.lines import TOKEN, Line, logical_lines
+
+CLOSING = "\n```"
+# How much of the old line the model must have copied, in tokens and characters, to be trusted to copy the rest.
+_REJOIN_TOKENS, _REJOIN_CHARACTERS = 3, 6
+
+
+class Shoot(Struct, frozen=True):
+    twig: Twig
+    # Where in the old text it leaves, in bytes, and what it has written since.
+    offset: int
+    written: bytes
+    # A log of odds, weighted by how suspect the place is.
+    promise: float
+    # Whether it has already been sent back to wait before writing a body.
+    postponed: bool = False
+
+    def grown(self, choice: Choice) -> "Shoot":
+        twig = Twig(self.twig.at, (*self.twig.tokens, choice.token))
+        return replace(self, twig=twig, written=self.written + choice.text, promise=self.promise + choice.log_odds)
+
+
+class Change(Struct, frozen=True):
+    """New lines that start where the line `index` of the suspect's code starts, or after its last."""
+
+    index: int
+    lines: tuple[Line, ...]
+
+
+class Stem:
+    """The old text, as the model reads it."""
+
+    def __init__(self, window: Window) -> None:
+        self.code = window.code
+        self.text = window.text + CLOSING
+        self._data = self.text.encode()
+        self._rows = window.rows
+        self._starts = list(accumulate((len(row.encode()) + 1 for _, row in self._rows), initial=0))
+
+    def __len__(self) -> int:
+        return len(self._data)
+
+    def row_at(self, offset: int) -> int:
+        """A row takes in the newline at its end."""
+        return max(bisect_right(self._starts, offset) - 1, 0)
+
+    def index_of(self, row: int) -> int | None:
+        """Which line of the code a row starts at. Lines that were left out start after the row before them."""
+        if row < len(self._rows) and self._rows[row][0] is not None:
+            return self._rows[row][0]
+        before = self._rows[row - 1][0] if 0 < row <= len(self._rows) else None
+        return None if before is None else before + 1
+
+    def is_shown(self, row: int) -> bool:
+        return row < len(self._rows) and self._rows[row][0] is not None
+
+    def before(self, offset: int) -> str:
+        """The old text of a row up to an offset."""
+        return self._data[self._starts[self.row_at(offset)] : offset].decode(errors="ignore")
+
+    def change(self, shoot: Shoot) -> Change | None:
+        """What the shoot has that the old text has not. None once it is seen to be only the old text again."""
+        row = self.row_at(shoot.offset)
+        text = (self._data[self._starts[row] : shoot.offset] + shoot.written).decode(errors="ignore")
+        lines = logical_lines(text)
+        if lines and lines[0].closed and self._is_row(row, lines[0]):
+            row, lines = row + 1, lines[1:]
+        index = self.index_of(row)
+        if index is None or (lines and len(shoot.twig.tokens) > 1 and self._is_row(row, lines[0])):
+            return None
+        return Change(index, tuple(lines))
+
+    def rejoined(self, shoot: Shoot, change: Change) -> Change | None:
+        """An unfinished line that has come back to copying the old one, finished with the rest of that."""
+        if len(change.lines) != 1 or change.index >= len(self.code.lines):
+            return None
+        new, old = change.lines[0], self.code.lines[change.index]
+        left_at = len(new.code) - len(shoot.written.decode(errors="ignore").rstrip())
+        ours = [token for token in _tokens(new.code) if token.end() > left_at][1:][-_REJOIN_TOKENS:]
+        theirs = [token for token in _tokens(old.code) if token.end() > left_at]
+        words = [token[0] for token in ours]
+        if len(words) < _REJOIN_TOKENS or sum(map(len, words)) < _REJOIN_CHARACTERS or new.word != old.word:
+            return None
+        for end in range(_REJOIN_TOKENS, len(theirs)):
+            if [token[0] for token in theirs[end - _REJOIN_TOKENS : end]] == words:
+                whole = logical_lines(new.text + old.code[theirs[end - 1].end() :] + "\n")
+                if len(whole) == 1 and whole[0].closed and _imbalance(whole[0].code) == 0:
+                    return Change(change.index, tuple(whole))
+        return None
+
+    def _is_row(self, row: int, line: Line) -> bool:
+        """Or, if it is unfinished, the start of that row."""
+        index = self._rows[row][0] if row < len(self._rows) else None
+        if index is None:
+            return line.code == "..."
+        old = self.code.lines[index]
+        return line.depth == old.depth and (line.key == old.key if line.closed else old.key.startswith(line.key))
+
+
+def _tokens(code: str) -> Sequence[re.Match[str]]:
+    return [token for token in TOKEN.finditer(code) if token.lastgroup in (None, "string")]
+
+
+def _imbalance(code: str) -> int:
+    return sum((token[0] in "([{") - (token[0] in ")]}") for token in _tokens(code))

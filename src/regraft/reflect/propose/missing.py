@@ -1,0 +1,82 @@
+"""The model writes a definition that the code uses and nothing defines."""
+
+from regraft.asg.patch import Patch
+from regraft.asg.surgery import add_node
+from regraft.errors import RegraftError
+from regraft.reflect.model.protocol import Chat, Model
+from regraft.reflect.propose.answer.blocks import code_blocks
+from regraft.reflect.propose.answer.graft import Block
+from regraft.reflect.propose.answer.merge import is_stub
+from regraft.reflect.propose.answer.scope import Scope, free_names
+from regraft.reflect.propose.candidate import Attempt, Proposal, Situation
+from regraft.reflect.propose.prompt import facts
+from regraft.reflect.propose.prompt.asking import ask, user
+from regraft.reflect.propose.prompt.excerpt import Code, Window
+from regraft.reflect.propose.prompt.lines import headers_of, logical_lines
+from regraft.reflect.propose.rewrite import proposal
+from regraft.reflect.propose.structural import MissingNode, missing_node
+
+_EXPECTED_TOKENS = 256
+
+
+def write_missing(situation: Situation, model: Model, attempt: Attempt) -> Proposal:
+    missing = missing_node(situation)
+    if not missing:
+        return Proposal(())
+    parent = situation.graph.node(missing.parent)
+    opening = missing.signature.rstrip(":") + ":" if missing.signature.startswith(("def ", "async ")) else ""
+    reply = ask(model, lambda scale: _chat(situation, missing, attempt, scale), attempt, _EXPECTED_TOKENS, opening)
+    patches = (_added(situation, missing, Block(code)) for code in code_blocks(reply))
+    return proposal(reply, patches, f"add {missing.name} to {parent.file}")
+
+
+def _chat(situation: Situation, missing: MissingNode, attempt: Attempt, scale: float) -> Chat:
+    graph = situation.graph
+    parent = graph.node(missing.parent)
+    place = f"class {parent.name}" if parent.kind == "class" else parent.file
+    siblings = [node for node in graph.children(parent.id) if node.kind != "external"]
+    words = set(missing.name.lower().split("_")) - {""}
+    siblings.sort(key=lambda node: -len(words & set(node.name.lower().split("_"))))
+    verdict = facts.clipped(attempt.earlier[-1].verdict, int(300 * scale)) if attempt.earlier else ""
+    text = facts.paragraphs(
+        facts.failure_facts(situation, scale),
+        f"{missing.name} is used here, and not defined:\n{facts.fenced(_uses(situation, missing, scale))}",
+        facts.listed(f"{place} has:", situation, siblings[: int(6 * scale)]),
+        f"An earlier try did not work: {verdict}" if verdict else "",
+        f"Write `{missing.signature}` for {place}. Answer with its definition alone, in one code block.",
+    )
+    return (user(text),)
+
+
+def _uses(situation: Situation, missing: MissingNode, scale: float) -> str:
+    """The lines around each use, under the headers of their blocks."""
+    shown: dict[str, set[int]] = {}
+    for site in missing.sites[: max(1, int(3 * scale))]:
+        shown.setdefault(site.scope, set()).add(site.line)
+    parts = []
+    for scope, numbers in shown.items():
+        node = situation.graph.node(scope)
+        source = situation.graph.sources[node.file]
+        every = logical_lines(source.lines(node.start_line, node.end_line), node.start_line)
+        lines = [line for line in every if not line.is_docstring]
+        uses = [index for index, line in enumerate(lines) if not numbers.isdisjoint(line.numbers)]
+        near = {index for index in range(len(lines)) if any(abs(index - use) <= 3 * scale for use in uses)}
+        kept = near | {header for index in near for header in headers_of(lines, index)}
+        parts.append(Window(Code(source, lines, (), ""), sorted(kept), "").text)
+    return facts.clipped("\n\n".join(parts), int(2000 * scale))
+
+
+def _added(situation: Situation, missing: MissingNode, block: Block) -> Patch:
+    graph = situation.graph
+    parent = graph.node(missing.parent)
+    qualname = f"{parent.qualname}.{missing.name}" if parent.kind == "class" else missing.name
+    versions = (block.version_of(qualname, kind) for kind in ("function", "class", "variable"))
+    statement = next(filter(None, versions), None)
+    if not statement or is_stub(block.text(statement)):
+        return ()
+    try:
+        patch = add_node(graph, parent.id, block.text(statement)).patch
+    except RegraftError:
+        return ()
+    scope = Scope(graph, parent)
+    return block.with_needs(graph, parent, patch, free_names(statement) - scope.names - {missing.name}, scope)

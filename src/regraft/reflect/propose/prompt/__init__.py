@@ -1,0 +1,1 @@
+"""The smallest question that a model can be asked."""

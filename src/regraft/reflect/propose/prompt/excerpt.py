@@ -1,0 +1,104 @@
+"""The part of a suspect that a model is shown: all of a short one, and windows on a long one."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from regraft.asg.source import Source
+from regraft.reflect.propose.candidate import Situation
+from regraft.reflect.propose.prompt.lines import Line, headers_of, logical_lines
+from regraft.reflect.propose.prompt.suspicion import NOT_RUN, suspicion
+
+# In characters. The model reads a window twice, at about 350 characters a second on two cores.
+_WINDOW = 1100
+_MOST_WINDOWS = 3
+
+
+@dataclass(frozen=True)
+class Code:
+    """A suspect's logical lines, less docstrings, and how suspect each is."""
+
+    source: Source
+    lines: Sequence[Line]
+    weights: Sequence[float]
+    # The first paragraph of its docstring.
+    purpose: str
+
+    @staticmethod
+    def of(situation: Situation) -> "Code":
+        node = situation.node
+        source = situation.graph.sources[node.file]
+        every = logical_lines(source.lines(node.start_line, node.end_line), node.start_line)
+        lines = [line for line in every if not line.is_docstring]
+        docstring = next((line.code for line in every if line.is_docstring), "")
+        purpose = " ".join(docstring.lstrip("rRuU").strip("\"' \n").partition("\n\n")[0].split())
+        weights = suspicion(situation, lines)
+        if node.kind != "function":
+            weights = _own_code_only(situation, lines, weights)
+        return Code(source, lines, weights, purpose)
+
+    def by_suspicion(self) -> list[int]:
+        return sorted(range(len(self.lines)), key=lambda index: -self.weights[index])
+
+
+@dataclass(frozen=True)
+class Window:
+    code: Code
+    # Indexes of the code's lines, in order.
+    shown: Sequence[int]
+    # The class that a method stands in, so that the method keeps its own indentation.
+    heading: str
+
+    @cached_property
+    def rows(self) -> list[tuple[int | None, str]]:
+        """Each row of the text with its line's index, or None for a `...` that stands for lines left out."""
+        rows: list[tuple[int | None, str]] = []
+        for before, index in zip([-1, *self.shown], [*self.shown, len(self.code.lines)], strict=True):
+            if index > before + 1:
+                rows.append((None, self.code.lines[before + 1].indent + "..."))
+            if index < len(self.code.lines):
+                rows.append((index, self.code.lines[index].text))
+        return rows
+
+    @property
+    def text(self) -> str:
+        return "\n".join(row for _, row in self.rows)
+
+
+def windows(situation: Situation) -> list[Window]:
+    """The most suspect part first."""
+    code, heading = Code.of(situation), heading_of(situation)
+    if sum(len(line.text) for line in code.lines) <= _WINDOW:
+        return [Window(code, range(len(code.lines)), heading)] if code.lines else []
+    found: list[Window] = []
+    for centre in code.by_suspicion():
+        seen = {index for window in found for index in window.shown}
+        if len(found) < _MOST_WINDOWS and centre not in seen and (code.weights[centre] >= 0.5 or not found):
+            found.append(Window(code, _around(code, centre, seen), heading))
+    return found
+
+
+def heading_of(situation: Situation) -> str:
+    parent = situation.graph.parent(situation.node.id)
+    return f"class {parent.name}:\n" if parent and parent.kind == "class" else ""
+
+
+def _around(code: Code, centre: int, seen: set[int]) -> list[int]:
+    def distance(index: int) -> float:
+        dull = code.weights[index] <= NOT_RUN or index in seen
+        return (abs(index - centre) + 1) * (8 if dull else 1 / min(max(code.weights[index], 0.5), 2))
+
+    shown = {centre, *headers_of(code.lines, centre)}
+    for index in sorted(range(len(code.lines)), key=distance):
+        wider = shown | {index, *headers_of(code.lines, index)}
+        if sum(len(code.lines[kept].text) + 1 for kept in wider) > _WINDOW:
+            break
+        shown = wider
+    return sorted(shown)
+
+
+def _own_code_only(situation: Situation, lines: Sequence[Line], weights: Sequence[float]) -> list[float]:
+    """The functions in a class or module are suspects of their own."""
+    inner = [child for child in situation.graph.children(situation.node.id) if child.kind in ("function", "class")]
+    theirs = {n for child in inner for n in range(child.start_line, child.end_line + 1)} - set(situation.suspect.lines)
+    return [NOT_RUN if theirs.issuperset(line.numbers) else weight for line, weight in zip(lines, weights, strict=True)]

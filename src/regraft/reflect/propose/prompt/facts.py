@@ -1,0 +1,116 @@
+"""What the tests and the graph know about a failure, in few words."""
+
+import re
+from collections.abc import Iterable
+from textwrap import dedent
+
+from regraft.asg.schema import Node
+from regraft.asg.syntax import signature
+from regraft.reflect.propose.candidate import Situation
+from regraft.reflect.propose.prompt.lines import logical_lines
+from regraft.sandbox.outcome import Failure, Frame, TestResult
+
+
+def fenced(code: str) -> str:
+    """No run of backticks in the code can close this fence."""
+    fence = "`" * max(3, max(map(len, re.findall("`+", code)), default=0) + 1)
+    return f"{fence}python\n{code.rstrip()}\n{fence}"
+
+
+def paragraphs(*parts: str) -> str:
+    return "\n\n".join(part for part in parts if part)
+
+
+def clipped(text: str, length: int) -> str:
+    return text if len(text) <= length else text[: max(length - 3, 0)] + "..."
+
+
+def failure_facts(situation: Situation, scale: float = 1.0) -> str:
+    """The first failing test, and how it failed. The same for every suspect, so that it stays in the model's cache."""
+    result = situation.failing[0]
+    test = test_code(situation, result, int(500 * scale))
+    what = "Importing the code" if result.kind == "collection" else "This test" if test else "The test"
+    name = clipped(result.id.rpartition("::")[2], 100)
+    opening = f"{what} fails:\n{fenced(test)}" if test else f"{what} fails ({name})."
+    return paragraphs(f"{opening}\n{_how(result, scale)}", hint(situation))
+
+
+def hint(situation: Situation) -> str:
+    return f"The author says: {clipped(situation.hint, 1000)}" if situation.hint else ""
+
+
+def test_code(situation: Situation, result: TestResult, length: int) -> str:
+    """The test up to the statement that failed, or as much of its end as fits."""
+    frames = result.failure.frames if result.failure and result.kind == "test" else ()
+    frame = next((frame for frame in frames if frame.file == result.file), None)
+    node = frame and frame.file in situation.graph.sources and situation.graph.node_at(frame.file, frame.line)
+    if not frame or not node:
+        return ""
+    while (outer := situation.graph.parent(node.id)) and outer.kind == "function":
+        node = outer
+    text = situation.graph.sources[frame.file].lines(node.start_line, node.end_line)
+    lines = [line for line in logical_lines(text, node.start_line) if line.first <= frame.line]
+    start = next((index for index, line in enumerate(lines) if line.word in ("def", "async")), len(lines))
+    rows = [line.text for line in lines[start:] if not line.is_docstring]
+    # Where a `with` failed, as pytest.raises does, the call that matters is inside it.
+    if lines and lines[-1].opens_block:
+        rows += [line.text for line in logical_lines(text, node.start_line)[len(lines) :][:1]]
+    while len(rows) > 2 and sum(map(len, rows)) > length:
+        del rows[1]
+    return clipped(dedent("\n".join(rows)), length + 200)
+
+
+def call_facts(situation: Situation, scale: float = 1.0) -> str:
+    """What reached the suspect in its last call, and what came of it."""
+    if not situation.calls:
+        return ""
+    call, length = situation.calls[-1], int(80 * scale)
+    arguments = clipped(_values(call.arguments.items(), length), 3 * length)
+    ending = f"raised {call.raised}" if call.raised else f"returned {call.returned}" if call.returned else "did not end"
+    return f"In that test, {situation.node.name}({arguments}) {clipped(ending, 2 * length)}."
+
+
+def neighbours(situation: Situation, most: int) -> str:
+    """The signatures of what the suspect uses: one hop helps a small model, and two hurt."""
+    graph = situation.graph
+    used = (graph.node(edge.target) for edge in graph.edges_from(situation.node.id, "calls", "reads"))
+    nodes = [node for node in dict.fromkeys(used) if node.kind in ("function", "variable") and node != situation.node]
+    return listed("It uses:", situation, nodes[:most])
+
+
+def listed(title: str, situation: Situation, nodes: Iterable[Node]) -> str:
+    rows = [clipped(signature(situation.graph.sources[node.file], node), 140) for node in nodes]
+    return title + "\n" + fenced("\n".join(rows)) if rows else ""
+
+
+def error_line(failure: Failure, length: int) -> str:
+    message = re.sub(r" at 0x[0-9a-f]+", "", failure.message.strip())
+    return clipped(f"{failure.error}: {message}" if message else failure.error, length)
+
+
+def _how(result: TestResult, scale: float) -> str:
+    failure = result.failure
+    if not failure:
+        return "It never ends." if result.status == "hung" else "It crashes the interpreter."
+    inside = [
+        frame for frame in failure.frames if frame.in_repo and (frame.file != result.file or result.kind != "test")
+    ]
+    rows = [_place(frame) for frame in inside[-max(1, int(2 * scale)) :]]
+    if failure.compared:
+        left, right = (clipped(side, int(200 * scale)) for side in failure.compared)
+        rows.append(f"{failure.error}: it compared {left} with {right}")
+    else:
+        rows.append(error_line(failure, int(300 * scale)))
+    if failure.cause:
+        rows.append(f"It came from {error_line(failure.cause, int(120 * scale))}")
+    return "\n".join(["It never ends.", *rows] if result.status == "hung" else rows)
+
+
+def _place(frame: Frame) -> str:
+    return f"In {frame.function}: {clipped(frame.code.strip(), 120)}"
+
+
+def _values(pairs: Iterable[tuple[str, str]], length: int) -> str:
+    """Less the reprs that say only what class an object has."""
+    telling = ((name, value) for name, value in pairs if not re.fullmatch(r"<[^<]*( at 0x\w+| object)>", value))
+    return ", ".join(f"{name}={clipped(value, length)}" for name, value in telling)

@@ -1,0 +1,107 @@
+"""Models that answer from a script, and situations to ask them about."""
+
+import math
+import re
+from textwrap import dedent
+
+from regraft.asg.graph import graph_of
+from regraft.asg.patch import patched
+from regraft.asg.source import Source
+from regraft.reflect.locate.suspect import Suspect
+from regraft.reflect.model.protocol import Choice, Reading, Reply, Step
+from regraft.reflect.model.tokens import Tokens
+from regraft.reflect.propose.candidate import Attempt, Exchange, Situation
+from regraft.sandbox import outcome
+
+# How two families of tokenizers cut code: SmolLM2 joins a newline to the indent after it, Qwen to the signs before it.
+SMOLLM = r" ?\w+| ?[^\s\w]+|\s+(?!\S)|\s+"
+QWEN = r"[^\n\w]?\w+| ?[^\s\w]+\n*|\s*\n+|\s+(?!\S)|\s+"
+
+
+def text(code):
+    return dedent(code).lstrip("\n")
+
+
+def situation(files, node, lines=(), ran=(), failure=None, **more):
+    files = {"shop.py": files} if isinstance(files, str) else files
+    graph = graph_of(Source(path, text(code).encode()) for path, code in files.items())
+    found = graph.node(node)
+    failure = failure or outcome.Failure("AssertionError", "assert 1 == 2")
+    failed = outcome.TestResult("test_shop.py::test_it", "failed", file="test_shop.py", failure=failure)
+    trace = outcome.Trace({failed.id: {found.file: tuple(ran)}})
+    suspect = Suspect(node, found.file, found.qualname, 1.0, tuple(lines), "")
+    return Situation(graph, outcome.Outcome((failed,), 0.1, trace), (failed,), suspect, **more)
+
+
+def attempt(earlier=(), deadline=math.inf, tokens_left=10**6, seed=0):
+    return Attempt(tuple(Exchange(*pair) for pair in earlier), seed, deadline, tokens_left)
+
+
+def results(given, proposal):
+    """The suspect's file as each candidate leaves it."""
+    return [patched(given.graph.sources, c.patch)[given.suspect.file].code.decode() for c in proposal.candidates]
+
+
+class ScriptedModel:
+    """Gives one answer, and keeps what it was asked. A token is three characters."""
+
+    name, can_branch = "scripted", False
+
+    def __init__(self, answer="", ending="whole", context=8192):
+        self.reply, self.ending, self.size, self.requests = answer, ending, context, []
+
+    def context(self):
+        return self.size
+
+    def count(self, chat):
+        return sum(len(message.content) // 3 + 4 for message in chat)
+
+    def answer(self, request):
+        self.requests.append(request)
+        return Reply(self.reply, Tokens(self.count(request.chat), 0, len(self.reply) // 3), self.ending)
+
+    @property
+    def prompt(self):
+        return "\n".join(message.content for message in self.requests[-1].chat)
+
+
+class OpinionatedModel(ScriptedModel):
+    """Believes in the old text, and less in each version of it that an (old, new) replacement makes."""
+
+    can_branch = True
+
+    def __init__(self, *opinions, tokenizer=SMOLLM):
+        super().__init__()
+        self.opinions, self.tokenizer, self.pieces, self.grown = opinions, tokenizer, [""], set()
+
+    def read(self, chat, opening, old, deadline):
+        self.question, self.old = chat[0].content, old
+        versions = [old, *(old.replace(was, now) for was, now in self.opinions)]
+        self.versions = [(self.encode(version), 0.1 * 0.98**i if i else 1) for i, version in enumerate(versions)]
+        trunk = self.encode(old)
+        steps = tuple(Step(self.choice(token, 1), self.odds(trunk[:at])) for at, token in enumerate(trunk))
+        return Reading(trunk, steps), Tokens(prompt=self.count(chat) + len(trunk))
+
+    def extend(self, trunk, twigs, deadline):
+        new = set(twigs) - self.grown
+        self.grown |= new
+        return [self.odds(trunk[: twig.at] + twig.tokens) for twig in twigs], Tokens(completion=len(new))
+
+    def encode(self, code):
+        pieces = re.findall(self.tokenizer, code)
+        self.pieces += [piece for piece in dict.fromkeys(pieces) if piece not in self.pieces]
+        return tuple(map(self.pieces.index, pieces))
+
+    def odds(self, start):
+        weights = {}
+        for tokens, weight in self.versions:
+            if tokens[: len(start)] == start:
+                following = (*tokens, 0)[len(start)]
+                weights[following] = weights.get(following, 0) + weight
+        ranked = sorted(weights, key=weights.get, reverse=True)
+        return tuple(self.choice(token, weights[token] / sum(weights.values())) for token in ranked) or (
+            self.choice(0, 1),
+        )
+
+    def choice(self, token, chance):
+        return Choice(token, self.pieces[token].encode(), math.log(chance))
