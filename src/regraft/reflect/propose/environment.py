@@ -1,0 +1,196 @@
+"""Telling a fault of the environment from a fault of the code. The former never leads to a patch."""
+
+import os
+import re
+import shlex
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+
+from regraft.asg.graph import Graph
+from regraft.reflect.propose.structural.distributions import DISTRIBUTIONS
+from regraft.reflect.propose.structural.moved_module import moves
+from regraft.reflect.propose.structural.symptoms import causes
+from regraft.sandbox.outcome import Failure, TestResult
+
+_NETWORK = re.compile(
+    r"Network is unreachable|Connection refused|Name or service not known|Temporary failure in name resolution"
+    r"|nodename nor servname|No route to host|Cannot assign requested address|Failed to establish a new connection"
+    r"|No address associated with hostname|All connection attempts failed|Connect call failed"
+)
+_DENIED = re.compile(r"\[Errno \d+\] (Permission denied|Operation not permitted|Read-only file system)")
+_FILE_ERROR = re.compile(r"\[Errno \d+\] (?P<reason>[\w -]+): b?(?:\w*Path\()?['\"](?P<path>[^'\"]+)['\"]")
+_SYSTEM_LIBRARY = re.compile(r"(\S+\.so[.\d]*): cannot open shared object file")
+_PLUGINS = {
+    "aiohttp_client": "pytest-aiohttp",
+    "anyio_backend": "anyio",
+    "benchmark": "pytest-benchmark",
+    "django_user_model": "pytest-django",
+    "event_loop": "pytest-asyncio",
+    "faker": "faker",
+    "freezer": "pytest-freezer",
+    "fs": "pyfakefs",
+    "httpserver": "pytest-httpserver",
+    "httpx_mock": "pytest-httpx",
+    "mocker": "pytest-mock",
+    "qtbot": "pytest-qt",
+    "requests_mock": "requests-mock",
+    "snapshot": "syrupy",
+    "subtests": "pytest-subtests",
+    "worker_id": "pytest-xdist",
+}
+_REQUIREMENT_FILES = ("pyproject.toml", "setup.cfg", "setup.py", "Pipfile", "*requirements*.txt", "requirements/*.txt")
+
+
+@dataclass(frozen=True)
+class _Setting:
+    graph: Graph
+    python: Path | None
+    repo: Path | None
+
+    def install(self, *words: str) -> str:
+        return "`" + shlex.join([str(self.python or "python"), "-m", "pip", "install", *words]) + "`"
+
+
+def environment_fault(
+    graph: Graph, result: TestResult, python: Path | None = None, repo: Path | None = None
+) -> str | None:
+    """A sentence that says what is wrong and what to do next. None: the fault is the code's.
+
+    `python` is the interpreter to name in a pip command. With `repo`, its declared requirements count as evidence.
+    """
+    setting = _Setting(graph, python, repo)
+    for failure in _deciding(result):
+        for tell in (_package, _plugin, _network, _variable, _program, _path):
+            if sentence := tell(setting, failure):
+                return sentence
+    return None
+
+
+def _deciding(result: TestResult) -> Iterator[Failure]:
+    """The failure and its causes, down to a slip in the code that was handling one."""
+    for failure in causes(result):
+        if failure.error in ("NameError", "UnboundLocalError", "SyntaxError"):
+            return
+        yield failure
+
+
+def _package(setting: _Setting, failure: Failure) -> str | None:
+    if library := _SYSTEM_LIBRARY.search(failure.message):
+        return (
+            f"The system library {library[1]} cannot be loaded: install it, or let it through with --allow-path PATH."
+        )
+    found = re.search(r"No module named \\?'([\w.]+)\\?'", failure.message)
+    if found is None or failure.error == "Failed":
+        return None
+    missing, top = found[1], found[1].partition(".")[0]
+    own = {node.id: node.file for node in setting.graph.nodes if node.kind == "module"}
+    if homes := [(id, file) for id, file in own.items() if id.partition(".")[0] == top]:
+        return _off_the_path(setting, *homes[0]) if missing == top else None
+    if top in sys.stdlib_module_names:
+        return (
+            f"The tests' Python has no standard module {missing}: choose another with --python."
+            if missing == top
+            else None
+        )
+    if not _is_required(setting, top) and moves(setting.graph, missing):
+        return None
+    if missing != top:
+        return f"The installed {top} has no module {missing}: install the version that the repo needs."
+    if top not in DISTRIBUTIONS and not _is_required(setting, top):
+        return (
+            f"No module {top} is installed or in the repo: if it is a package that you rely on, check its name and "
+            f"install it with {setting.install(top)}."
+        )
+    return f"The package {top} is not installed: install it with {setting.install(DISTRIBUTIONS.get(top, top))}."
+
+
+def _off_the_path(setting: _Setting, module: str, file: str) -> str:
+    depth = module.count(".") + file.endswith("__init__.py")
+    root = PurePosixPath(*PurePosixPath(file).parts[: -depth - 1])
+    return (
+        f"The repo's own {module.partition('.')[0]} is not on the tests' import path: install the repo with "
+        f"{setting.install('-e', '.')}, or end the command with `-- -o {shlex.quote(f'pythonpath={root}')}`."
+    )
+
+
+def _is_required(setting: _Setting, top: str) -> bool:
+    """Whether the repo lists a requirement of that name."""
+    files = [file for pattern in _REQUIREMENT_FILES for file in setting.repo.glob(pattern)] if setting.repo else []
+    name = "[-_.]".join(map(re.escape, top.split("_"))).encode()
+    requirement = re.compile(rb"""(?im)(?:^\s*|["'])(?:py(?:thon-)?)?%s\s*(?:$|["'\[;]|[<>=~!]=?)""" % name)
+    return any(file.is_file() and requirement.search(file.read_bytes()) for file in files)
+
+
+def _plugin(setting: _Setting, failure: Failure) -> str | None:
+    if "async def functions are not natively supported" in failure.message:
+        return f"Async tests need a pytest plugin: install one, such as with {setting.install('pytest-asyncio')}."
+    found = re.search(r"fixture '(\w+)' not found", failure.message)
+    if found is None:
+        return None
+    if found[1] in _PLUGINS:
+        return f"The fixture {found[1]} comes from a plugin: install it with {setting.install(_PLUGINS[found[1]])}."
+    return f"No fixture {found[1]} is in reach of the test: define it, or install the pytest plugin that has it."
+
+
+def _network(_: _Setting, failure: Failure) -> str | None:
+    raised = _raised_in(failure)
+    refused = _DENIED.search(failure.message) and (
+        raised.endswith("socket.py") or "urlopen error" in failure.message or _is_connecting(failure)
+    )
+    if refused or (_NETWORK.search(failure.message) and failure.error != "AssertionError"):
+        return "A test needs the network or a service, which the sandbox blocks: start it, and pass --allow-network."
+    return None
+
+
+def _is_connecting(failure: Failure) -> bool:
+    return any(re.search(r"\.(connect|bind|socket|sendto)\(", frame.code) for frame in failure.frames[-1:])
+
+
+def _variable(setting: _Setting, failure: Failure) -> str | None:
+    if failure.error != "KeyError" or not (name := re.fullmatch(r"'(\w+)'", failure.message)):
+        return None
+    from_os = _raised_in(failure) in ("<frozen os>", "os.py") or any(
+        "environ[" in frame.code for frame in failure.frames[-1:]
+    )
+    # A test that sets the variable itself has no need of the user's.
+    own = re.compile(
+        rb"""(?:setenv\(|setdefault\()["']%s["']|["']%s["']\s*(?:\]\s*=[^=]|:)""" % ((name[1].encode(),) * 2)
+    )
+    if not from_os or any(
+        frame.in_repo and frame.file in setting.graph.sources and own.search(setting.graph.sources[frame.file].code)
+        for frame in failure.frames
+    ):
+        return None
+    return f"A test needs the environment variable {name[1]}: set it, and pass --allow-env {name[1]}."
+
+
+def _program(_: _Setting, failure: Failure) -> str | None:
+    found = _FILE_ERROR.search(failure.message)
+    if failure.error == "FileNotFoundError" and found and _raised_in(failure) == "subprocess.py":
+        return (
+            f"The program {found['path']} was not found: install it, or let its folder through with --allow-path PATH."
+        )
+    if failure.error == "CalledProcessError" and "exit status 127" in failure.message:
+        return "The shell did not find a program: install it, or let its folder through with --allow-path PATH."
+    return None
+
+
+def _path(setting: _Setting, failure: Failure) -> str | None:
+    found = _FILE_ERROR.search(failure.message)
+    if found is None or failure.error not in ("OSError", "PermissionError", "FileNotFoundError"):
+        return None
+    path = Path(found["path"])
+    if not path.is_absolute() or (setting.repo and path.is_relative_to(setting.repo)):
+        return None
+    option = f"--allow-path {shlex.quote(str(path if os.access(path, os.F_OK) else path.parent))}"
+    if found["reason"] == "Read-only file system" or _DENIED.search(failure.message):
+        return f"A test uses {path}, which the sandbox holds back: pass {option}."
+    # A file that is missing outside the sandbox too was not hidden by it.
+    return f"A test needs {path}, which the sandbox hides: pass {option}." if os.access(path, os.F_OK) else None
+
+
+def _raised_in(failure: Failure) -> str:
+    """The name of the library file that raised."""
+    return "".join(frame.file.rpartition("/")[2] for frame in failure.frames[-1:] if not frame.in_repo)

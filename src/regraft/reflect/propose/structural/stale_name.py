@@ -1,0 +1,129 @@
+"""A function, class or variable that its module calls something else now, or that moved to another module."""
+
+import builtins
+import sys
+from collections.abc import Iterator
+from functools import partial
+
+from regraft.asg.graph import Graph
+from regraft.asg.schema import Node
+from regraft.asg.surgery import add_node, imports_for, redirect
+from regraft.asg.surgery.imports import Binding, bindings
+from regraft.asg.surgery.reach import accesses, importers, star_importers
+from regraft.asg.surgery.stdlib import standard_names
+from regraft.asg.surgery.uses import Use, last_name, use_at, uses
+from regraft.reflect.propose.candidate import Candidate, Situation
+from regraft.reflect.propose.structural.offer import UNDOING, offer
+from regraft.reflect.propose.structural.symptoms import Symptom, module_node
+from regraft.reflect.propose.structural.targets import Fit, Target, likeness, ranked, readers
+
+# Any name would do for something that is no definition of the repo, so it must look like a slip of the pen.
+_SLIP = 0.75
+
+
+def sites_of(graph: Graph, module: str, name: str) -> list[Use]:
+    """Where code expects a module to have this name."""
+    path, node = f"{module}.{name}", module_node(graph, module)
+    found = [use for source in ([graph.sources[node.file]] if node else []) for use in uses(source, name)]
+    found += [use for source in star_importers(graph, module) for use in uses(source, name)]
+    found += [use_at(one.binding.source, last_name(one.expression)) for one in accesses(graph, path)]
+    for binding in importers(graph, path):
+        passed_on = graph.module_of(binding.source.path).id
+        onward = accesses(graph, f"{passed_on}.{binding.imported.bound}")
+        found += binding.uses + [use_at(one.binding.source, last_name(one.expression)) for one in onward]
+        found += [use for one in importers(graph, f"{passed_on}.{binding.imported.bound}") for use in one.uses]
+    return found
+
+
+def rewire_name(situation: Situation, symptom: Symptom) -> Iterator[Candidate]:
+    graph, name = situation.graph, symptom.name
+    homes = [symptom.owner, *(_starred(graph, symptom.owner) if symptom.kind == "name" else ())]
+    for home in homes:
+        sites = sites_of(graph, home, name)
+        if any(site.defines for site in sites) or _imports(graph, home, name):
+            continue
+        if not sites and not importers(graph, f"{home}.{name}"):
+            continue
+        for rank, fit in enumerate(ranked(graph, name, sites, _targets(graph, home, symptom, sites))):
+            yield from _ways(situation, home, name, fit, undo=rank < 2)
+
+
+def _ways(situation: Situation, home: str, name: str, fit: Fit, undo: bool) -> list[Candidate]:
+    """Finish the rename. Where tests use the old name, undo it, and where they use both, keep both."""
+    graph, new, node = situation.graph, fit.target.name, fit.target.node
+    old_path, new_path = f"{home}.{name}", f"{home}.{new}"
+    summary = f"rewire {name} to {new if node is None else new_path}"
+    found = offer(situation, partial(redirect, graph, {old_path: new_path}), summary, fit.support, fit.doubt)
+    if node is None or node.kind in ("module", "external") or (found and not undo):
+        return found
+    origin = graph.module_of(node.file).id
+    if node.name != new or (found and origin != home):
+        return found
+    back = partial(redirect, graph, {f"{origin}.{new}": f"{origin}.{name}"})
+    support = fit.support * (UNDOING if found else 1)
+    found += offer(situation, back, f"rename {origin}.{new} back to {name}", support, fit.doubt)
+    alias = partial(add_node, graph, home, f"{name} = {new}")
+    doubt = f"the tests use both {name} and {new}, so they may not be meant to be one thing"
+    return found or offer(situation, alias, f"keep {name} as another name for {new_path}", support * UNDOING, doubt)
+
+
+def _module_bindings(graph: Graph, module: str) -> list[Binding]:
+    node = module_node(graph, module)
+    return bindings(graph, graph.sources[node.file]) if node else []
+
+
+def _starred(graph: Graph, module: str) -> list[str]:
+    starred = (one.imported.module for one in _module_bindings(graph, module) if one.imported.name == "*")
+    return [path for path in starred if module_node(graph, path)]
+
+
+def _imports(graph: Graph, module: str, name: str) -> bool:
+    return any(one.imported.bound == name and one.scope.type == "module" for one in _module_bindings(graph, module))
+
+
+def _targets(graph: Graph, home: str, symptom: Symptom, sites: list[Use]) -> Iterator[Target]:
+    module = module_node(graph, home)
+    outside = dir(builtins) if symptom.kind == "name" else []
+    if module is None and home.partition(".")[0] in sys.stdlib_module_names:
+        outside = sorted(standard_names().get(home, ()))
+    yield from (Target(name, None, sites) for name in outside if likeness(name, symptom.name) >= _SLIP)
+    if module is None:
+        return
+    importing = importers(graph, f"{home}.{symptom.name}")
+    near = [*(site.file for site in sites), module.file]
+    for name, node in graph.members(home).items():
+        if symptom.kind == "name" or (node.kind != "external" and not node.test):
+            bonus = _bonus(graph, module, name, node, importing, symptom)
+            yield Target(name, node, readers(graph, name, near, member=False), bonus)
+
+
+def _bonus(graph: Graph, module: Node, name: str, node: Node, importing: list[Binding], symptom: Symptom) -> float:
+    """What the imports say: a rename leaves a file using a name that it does not import, or the reverse."""
+    for binding in importing:
+        if any(one.imported.path == f"{module.id}.{name}" for one in bindings(graph, binding.source)):
+            return -0.3
+        found = uses(binding.source, name)
+        if found and name not in graph.members(graph.module_of(binding.source.path).id):
+            return 1.0
+    if node.file == module.file:
+        return 0.0
+    if symptom.kind == "name" and not module.file.endswith("__init__.py"):
+        return 0.0 if uses(graph.sources[module.file], name) else 0.4
+    return -0.1 * (not module.file.endswith("__init__.py"))
+
+
+def follow_name(situation: Situation, symptom: Symptom) -> Iterator[Candidate]:
+    """The name is what it was, but another module has it."""
+    graph, name, old = situation.graph, symptom.name, f"{symptom.owner}.{symptom.name}"
+    module = module_node(graph, symptom.owner)
+    if module and name not in graph.members(module.id):
+        offers = imports_for(graph, module.file, name)
+        homes = [one.module for one in offers if one.name == name and module_node(graph, one.module)]
+    elif not module and symptom.owner.partition(".")[0] in sys.stdlib_module_names:
+        homes = [home for home, names in standard_names().items() if name in names]
+        homes.sort(key=lambda home: not home.startswith(symptom.owner))
+    else:
+        return
+    for rank, home in enumerate(homes[:3]):
+        moved = partial(redirect, graph, {old: f"{home}.{name}"})
+        yield from offer(situation, moved, f"import {name} from {home}, not {symptom.owner}", 0.86 * 0.85**rank)
