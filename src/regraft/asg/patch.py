@@ -26,3 +26,27 @@ def replace_lines(source: Source, first: int, last: int, text: str) -> Patch:
         for tag, old_from, old_to, new_from, new_to in SequenceMatcher(None, old, new, autojunk=False).get_opcodes()
         if tag != "equal"
     )
+
+
+def rebased(first: Patch, second: Patch) -> tuple[Patch, Patch] | None:
+    """Two patches that were made one after the other, in the other order. None if the second touches the first."""
+    written = [_moved(edit, _growth(first, edit), len(edit.text.encode())) for edit in first]
+    if any(a.file == b.file and a.start <= b.end and b.start <= a.end for a in written for b in second):
+        return None
+
+    def growth_before(edit: Edit) -> int:
+        ahead = (pair for pair in zip(first, written, strict=True) if pair[1].file == edit.file)
+        return sum((new.end - new.start) - (old.end - old.start) for old, new in ahead if new.end <= edit.start)
+
+    second_alone = tuple(_moved(edit, -growth_before(edit), edit.end - edit.start) for edit in second)
+    return second_alone, tuple(_moved(edit, _growth(second_alone, edit), edit.end - edit.start) for edit in first)
+
+
+def _growth(patch: Patch, edit: Edit) -> int:
+    """How many bytes a patch adds to the file ahead of an edit."""
+    ahead = (other for other in patch if other.file == edit.file and other is not edit and other.end <= edit.start)
+    return sum(len(other.text.encode()) - (other.end - other.start) for other in ahead)
+
+
+def _moved(edit: Edit, shift: int, length: int) -> Edit:
+    return Edit(edit.file, edit.start + shift, edit.start + shift + length, edit.text)

@@ -16,5 +16,5 @@ class Protected:
     def __init__(self, outcome: Outcome) -> None:
         self._collected = {result.file for result in outcome.results if result.kind == "test"}
 
-    def __contains__(self, path: str) -> bool:
-        return path in self._collected or bool(_TEST_PATH.search(path))
+    def __contains__(self, path: object) -> bool:
+        return path in self._collected or bool(_TEST_PATH.search(str(path)))

@@ -1,0 +1,76 @@
+"""regraft from Python. An option left as None comes from the repo's `[tool.regraft]`, or is the command's default."""
+
+from collections.abc import Sequence
+from os import PathLike, fspath
+
+from regraft.asg.graph import Graph, build_graph
+from regraft.errors import RegraftError
+from regraft.reflect.engine import approval
+from regraft.reflect.engine.history import finish_interrupted_writes
+from regraft.reflect.engine.home import repo_root
+from regraft.reflect.engine.run import Watcher, opened, started
+from regraft.reflect.engine.settings import amended, repo_settings
+from regraft.reflect.engine.survey import Location, survey
+from regraft.reflect.report.result import Result, result_of
+from regraft.sandbox.policy import Policy
+
+__all__ = ["Graph", "Location", "Policy", "RegraftError", "Result", "approve", "graph", "locate", "repair"]
+
+Place = str | PathLike[str]
+
+
+def repair(
+    path: Place = ".",
+    *,
+    apply: bool = False,
+    python: Place | None = None,
+    pytest_args: Sequence[str] | None = None,
+    model: str | None = None,
+    model_name: str | None = None,
+    hint: str | None = None,
+    max_seconds: float | None = None,
+    max_tokens: int | None = None,
+    max_answers: int | None = None,
+    seed: int | None = None,
+    policy: Policy | None = None,
+) -> Result:
+    """Find and prove a patch. It is written only with `apply`, or by `approve` later.
+
+    Raises RegraftError if the run cannot start. Once it has, an error is the result's status.
+    """
+    repo = repo_root(path)
+    tests = {"python": python and fspath(python), "pytest_args": pytest_args, "policy": policy}
+    asking = {"model": model, "model_name": model_name, "hint": hint, "seed": seed}
+    budgets = {"max_seconds": max_seconds, "max_tokens": max_tokens, "max_answers": max_answers}
+    settings = amended(repo_settings(repo), {**tests, **asking, **budgets})
+    finish_interrupted_writes(repo, Watcher())
+    with started(repo, settings, Watcher()) as run:
+        run.advance()
+        if apply and run.state.decision == "waiting":
+            approval.approve(run)
+        return result_of(run.state, run.store)
+
+
+def approve(run: str) -> Result:
+    """Write a run's patch. Raises RegraftError, with nothing written, if one of its files has changed since."""
+    with opened(run, Watcher()) as held:
+        approval.approve(held)
+        return result_of(held.state, held.store)
+
+
+def locate(
+    path: Place = ".",
+    *,
+    python: Place | None = None,
+    pytest_args: Sequence[str] | None = None,
+    policy: Policy | None = None,
+) -> Location:
+    """Run the tests, and rank the nodes that may be at fault."""
+    repo = repo_root(path)
+    options = {"python": python and fspath(python), "pytest_args": pytest_args, "policy": policy}
+    return survey(repo, amended(repo_settings(repo), options))
+
+
+def graph(path: Place = ".") -> Graph:
+    """The graph of a repo's code, none of which runs."""
+    return build_graph(repo_root(path))

@@ -1,0 +1,51 @@
+"""The command's entry point. Each command imports what it needs when it runs, so that --help is quick."""
+
+import sys
+from importlib.metadata import version
+from typing import Annotated
+
+import typer
+
+from regraft.errors import RegraftError
+from regraft.reflect.cli import doctor, inspecting, repairing, reviewing
+from regraft.reflect.cli.output import fail
+
+app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode="markdown")
+for _command in (
+    *(repairing.repair, repairing.resume, inspecting.locate, inspecting.graph),
+    *(reviewing.runs, reviewing.show, reviewing.report, reviewing.approve, reviewing.reject, reviewing.undo),
+    *(reviewing.clean, doctor.doctor),
+):
+    app.command()(_command)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"regraft {version('regraft')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _regraft(
+    _: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Repair a Python repo whose tests fail, with a graph of its code and a model on this machine."""
+
+
+def main(arguments: list[str] | None = None) -> None:
+    words = sys.argv[1:] if arguments is None else arguments
+    # Split here, or a test path after `--` would be taken for PATH.
+    cut = words.index("--") if "--" in words else len(words)
+    as_json = "--json" in words[:cut]
+    try:
+        sys.exit(app(words[:cut], prog_name="regraft", obj=words[cut + 1 :], standalone_mode=False))
+    except RegraftError as error:
+        fail(str(error), as_json=as_json)
+    except typer.TyperException as error:
+        fail(error.format_message() if words else "Name a command.", as_json=as_json)
+    except BrokenPipeError:
+        sys.stdout = None
+    except OSError as error:
+        fail(f"{error.strerror or error}: {error.filename}." if error.filename else f"{error}.", as_json=as_json)

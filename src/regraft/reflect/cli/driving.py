@@ -1,0 +1,110 @@
+"""Takes a run to its end in front of the user, and then asks what to do with its patch."""
+
+import sys
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import typer
+from rich.prompt import Prompt
+
+from regraft.asg.diff import exact_diff
+from regraft.errors import RegraftError
+from regraft.reflect.cli.output import fail, print_json, print_lines
+from regraft.reflect.engine import approval, home
+from regraft.reflect.engine.history import finish_interrupted_writes
+from regraft.reflect.engine.run import Run, forked, opened, started
+from regraft.reflect.engine.settings import amended, repo_settings
+from regraft.reflect.report import terminal
+from regraft.reflect.report.progress import Progress
+from regraft.reflect.report.result import EXIT_CODES, result_of
+from regraft.reflect.report.text import console
+
+_INTERRUPTED = 130
+
+
+@dataclass(frozen=True)
+class Wishes:
+    apply: bool
+    patch_file: Path | None
+    as_json: bool
+
+    def __post_init__(self) -> None:
+        if self.patch_file and (self.patch_file.is_dir() or not self.patch_file.parent.is_dir()):
+            raise RegraftError(
+                f"The patch cannot be written to {self.patch_file}: name a file in a folder that exists."
+            )
+
+
+def drive_new(path: Path, options: Mapping[str, Any], wishes: Wishes) -> None:
+    repo = home.repo_root(path)
+    settings = amended(repo_settings(repo), options)
+    with Progress() as progress:
+        finish_interrupted_writes(repo, progress)
+        with started(repo, settings, progress) as run:
+            _drive(run, progress, {}, wishes)
+
+
+def drive_stored(run_id: str, step: int | None, options: Mapping[str, Any], wishes: Wishes) -> None:
+    with Progress() as progress, opened(run_id, progress) if step is None else forked(run_id, step, progress) as run:
+        approval.finish_writing(run)
+        _drive(run, progress, options, wishes)
+
+
+def _drive(run: Run, progress: Progress, options: Mapping[str, Any], wishes: Wishes) -> None:
+    going_on: Mapping[str, Any] | None = options
+    try:
+        while going_on is not None:
+            run.go_on(going_on)
+            progress.pause()
+            going_on = _settle(run, wishes)
+    except (KeyboardInterrupt, EOFError):
+        progress.pause()
+        reason = f"Interrupted, and nothing is lost: `regraft resume {run.state.run}` goes on."
+        fail(reason, as_json=wishes.as_json, code=_INTERRUPTED)
+    result = result_of(run.state, run.store)
+    if wishes.as_json:
+        print_json(result)
+    elif result.status == "error":
+        fail(result.reason, as_json=False)
+    else:
+        print_lines(terminal.next_steps(result))
+    raise typer.Exit(EXIT_CODES[result.status])
+
+
+def _settle(run: Run, wishes: Wishes) -> Mapping[str, Any] | None:
+    """Show the ending and act on it. Returns the settings to go on with, if the user wants that."""
+    ending = run.state.ending
+    assert ending
+    if wishes.patch_file and ending.offer:
+        wishes.patch_file.write_bytes(exact_diff(ending.offer.changes))
+    if not wishes.as_json and ending.status != "error":
+        print_lines(terminal.outcome(result_of(run.state, run.store)))
+    if run.state.decision != "waiting":
+        return None
+    if wishes.apply:
+        approval.approve(run)
+    elif not wishes.as_json and sys.stdin.isatty() and sys.stdout.isatty():
+        return _ask(run)
+    return None
+
+
+def _ask(run: Run) -> Mapping[str, Any] | None:
+    question = "\nApply it? [bold]y[/]es, [bold]n[/]o, no with a [bold]h[/]int and go on, or decide [bold]l[/]ater"
+    choice = Prompt.ask(question, choices=["y", "n", "h", "l"], default="l", case_sensitive=False, console=console())
+    if choice == "y":
+        approval.approve(run)
+    elif choice == "n":
+        approval.reject(run)
+    elif choice == "h":
+        hint = Prompt.ask("What is wrong with it, or where is the fault", console=console())
+        approval.reject(run)
+        settings, spent = run.state.settings, run.state.spent
+        return {
+            "hint": f"{settings.hint}\n{hint}".strip(),
+            "max_seconds": settings.max_seconds + spent.seconds,
+            "max_tokens": settings.max_tokens + spent.tokens.total,
+            "max_answers": settings.max_answers + spent.answers,
+        }
+    return None

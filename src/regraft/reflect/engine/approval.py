@@ -1,0 +1,76 @@
+"""What the user does with a run's patch: approve, reject or undo it."""
+
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from regraft.asg.diff import FileChange
+from regraft.errors import RegraftError
+from regraft.reflect.engine import home
+from regraft.reflect.engine.change import Change
+from regraft.reflect.engine.run import Run
+from regraft.reflect.engine.state import Decision, Ending, Offer
+from regraft.reflect.engine.writing import check_unchanged, write_all
+
+
+def approve(run: Run, *, doubted: bool = False) -> None:
+    if run.state.decision == "applied":
+        raise RegraftError(f"The patch of run {run.state.run} is already applied.")
+    if doubted and run.state.decision != "applying":
+        ending = _ending(run)
+        if not ending.doubted:
+            raise RegraftError(f"Run {run.state.run} has no doubted patch.")
+        run.record("approve", Change("chose the doubted patch", ending=replace(ending, offer=ending.doubted)))
+    _write(run, "apply", _offer(run).changes, "applying", "applied")
+
+
+def reject(run: Run) -> None:
+    offer = _ending(run).offer or _ending(run).doubted
+    if not offer or run.state.decision not in ("waiting", "none"):
+        raise RegraftError(f"Run {run.state.run} has no patch waiting; `regraft undo` takes back an applied one.")
+    run.record(
+        "reject", Change("rejected the patch", rejected=(run.state.stages[offer.stage].digest,), decision="rejected")
+    )
+
+
+def undo(run: Run) -> None:
+    if run.state.decision not in ("applied", "applying", "undoing"):
+        raise RegraftError(f"Run {run.state.run} has applied nothing, so there is nothing to undo.")
+    changes = tuple(FileChange(change.path, change.after, change.before) for change in _offer(run).changes)
+    _write(run, "undo", changes, "undoing", "undone")
+
+
+def finish_writing(run: Run) -> None:
+    """Complete an apply or an undo that a crash cut short."""
+    if run.state.decision == "applying":
+        approve(run)
+    elif run.state.decision == "undoing":
+        undo(run)
+
+
+def _write(run: Run, step: str, changes: tuple[FileChange, ...], during: Decision, after: Decision) -> None:
+    repo, before = home.repo_root(run.state.repo), run.state.decision
+    with home.writing_lock(Path(run.state.repo)):
+        check_unchanged(repo, changes, half_written=before in ("applying", "undoing"))
+        files = ", ".join(change.path for change in changes)
+        run.record(step, Change(f"writing {files}", decision=during))
+        try:
+            write_all(repo, changes)
+        except OSError as error:
+            run.record(step, Change("nothing was written", decision=before))
+            raise RegraftError(f"Nothing was changed, as {files} could not be written: {error.strerror}.") from None
+        run.record(step, Change(f"wrote {files}", decision=after))
+
+
+def _ending(run: Run) -> Ending:
+    if not run.state.ending:
+        raise RegraftError(f"Run {run.state.run} has not ended: `regraft resume {run.state.run}` goes on with it.")
+    return run.state.ending
+
+
+def _offer(run: Run) -> Offer:
+    ending = _ending(run)
+    if not ending.offer:
+        other = "; `--doubted` applies the one that it doubts" if ending.doubted else ""
+        raise RegraftError(f"Run {run.state.run} has no patch to apply{other}.")
+    return ending.offer

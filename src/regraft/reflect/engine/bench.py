@@ -1,0 +1,93 @@
+"""What steps work with and a checkpoint cannot hold: the graph, the sandbox and the model, each opened when needed."""
+
+import hashlib
+from collections.abc import Callable
+from contextlib import ExitStack
+from functools import cached_property
+from math import inf
+from pathlib import Path
+
+from regraft.asg.graph import Graph, build_graph
+from regraft.asg.patch import patched
+from regraft.asg.source import Source
+from regraft.reflect.engine.home import scratch
+from regraft.reflect.engine.settings import Settings
+from regraft.reflect.engine.state import Hypothesis, Operation, Stage
+from regraft.reflect.engine.store import Store
+from regraft.reflect.gate.ground import Ground
+from regraft.reflect.model.choice import open_model
+from regraft.reflect.model.protocol import Model
+from regraft.sandbox.interpreter import find_python
+from regraft.sandbox.session import Sandbox
+
+_TEST_CONFIGURATION = ("pyproject.toml", "pytest.ini", ".pytest.ini", "pytest.toml", "setup.cfg", "tox.ini")
+
+
+def open_sandbox(repo: Path, settings: Settings) -> Sandbox:
+    return Sandbox(repo, find_python(repo, settings.python), settings.pytest_args, settings.policy, scratch())
+
+
+class Bench(ExitStack):
+    def __init__(self, repo: Path, settings: Settings, store: Store, notify: Callable[[str], None]) -> None:
+        super().__init__()
+        self.repo, self.settings, self.store = repo, settings, store
+        # When the run's time is up, on the clock of time.monotonic().
+        self.deadline = inf
+        self.model: Model | None = open_model(settings.model, settings.model_name, notify)
+        if self.model:
+            self.callback(self.model.close)
+        self._graphs: dict[tuple[Operation, ...], Graph] = {}
+
+    @cached_property
+    def sandbox(self) -> Sandbox:
+        return self.enter_context(open_sandbox(self.repo, self.settings))
+
+    @cached_property
+    def fetched_model(self) -> Model:
+        assert self.model
+        self.model.fetch()
+        return self.model
+
+    @cached_property
+    def fingerprint(self) -> str:
+        files = {path: source.data for path, source in self.graph().sources.items()}
+        files |= {name: path.read_bytes() for name in _TEST_CONFIGURATION if (path := self.repo / name).is_file()}
+        digests = sorted((path, hashlib.sha256(data).hexdigest()) for path, data in files.items())
+        return hashlib.sha256(ascii(digests).encode()).hexdigest()[:16]
+
+    def graph(self, operations: tuple[Operation, ...] = ()) -> Graph:
+        """The repo as found, after some operations."""
+        if operations not in self._graphs:
+            if operations:
+                before = self.graph(operations[:-1])
+                graph = before.updated(patched(before.sources, operations[-1].candidate.patch).values())
+            else:
+                graph = build_graph(self.repo)
+            self._graphs[operations] = graph
+        return self._graphs[operations]
+
+    def changed(self, operations: tuple[Operation, ...]) -> dict[str, Source]:
+        """The files that some operations touch, as they leave them."""
+        changed: dict[str, Source] = {}
+        for operation in operations:
+            changed |= patched({**self.graph().sources, **changed}, operation.candidate.patch)
+        return changed
+
+    def files(self, operations: tuple[Operation, ...]) -> dict[str, bytes]:
+        return {path: source.data for path, source in self.changed(operations).items()}
+
+    def ground(self, stage: Stage, hypothesis: Hypothesis) -> Ground:
+        return Ground(
+            sandbox=self.sandbox,
+            graph=self.graph(stage.operations),
+            files=self.files(stage.operations),
+            outcome=self.store.outcome(stage.outcome),
+            targets=hypothesis.tests,
+            follows_error=hypothesis.proposer == "structural",
+            deadline=self.deadline,
+        )
+
+    def proposing_deadline(self, stage: Stage) -> float:
+        """Early enough to prove what is found at the last moment."""
+        proof = 1 + self.store.outcome(stage.outcome).seconds
+        return self.deadline - min(proof, self.settings.max_seconds / 4)

@@ -1,0 +1,57 @@
+"""What a step returns, and the reducer that merges it into the state."""
+
+from typing import TypeVar
+
+from msgspec import UNSET, Struct, UnsetType
+from msgspec.structs import replace
+
+from regraft.reflect.engine.settings import Settings
+from regraft.reflect.engine.state import Decision, Ending, Excuse, Hypothesis, Spent, Stage, State, Work
+
+Numbered = TypeVar("Numbered", Stage, Hypothesis)
+_REPLACED = ("settings", "backend", "model", "fingerprint", "work", "stop", "ending", "decision")
+
+
+class Change(Struct, frozen=True, omit_defaults=True):
+    # For the ledger.
+    summary: str
+    diff: str = ""
+    tests: str = ""
+    # Forget what was learnt about the code, and keep what was spent.
+    start_over: bool = False
+    # Added to the state. A stage or hypothesis takes the place of the one with its id.
+    stages: tuple[Stage, ...] = ()
+    plan: tuple[Hypothesis, ...] = ()
+    excused: dict[str, Excuse] = {}
+    seen: tuple[str, ...] = ()
+    rejected: tuple[str, ...] = ()
+    spent: Spent = Spent()
+    # Put in place of the state's.
+    settings: Settings | UnsetType = UNSET
+    backend: str | UnsetType = UNSET
+    model: str | UnsetType = UNSET
+    fingerprint: str | UnsetType = UNSET
+    work: Work | UnsetType | None = UNSET
+    stop: str | UnsetType = UNSET
+    ending: Ending | UnsetType | None = UNSET
+    decision: Decision | UnsetType = UNSET
+
+
+def merged(state: State, change: Change) -> State:
+    if change.start_over:
+        kept = ("run", "repo", "settings", "forked_from", "model", "rejected", "spent")
+        state = State(**{name: getattr(state, name) for name in kept})
+    return replace(
+        state,
+        stages=_by_id(state.stages, change.stages),
+        plan=_by_id(state.plan, change.plan),
+        excused=state.excused | change.excused,
+        seen=state.seen + change.seen,
+        rejected=state.rejected + change.rejected,
+        spent=state.spent + change.spent,
+        **{name: value for name in _REPLACED if (value := getattr(change, name)) is not UNSET},
+    )
+
+
+def _by_id(old: tuple[Numbered, ...], new: tuple[Numbered, ...]) -> tuple[Numbered, ...]:
+    return tuple({item.id: item for item in old + new}.values())

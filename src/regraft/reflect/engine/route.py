@@ -1,0 +1,42 @@
+"""The whole route of a run. Code decides it, from the state alone."""
+
+from collections.abc import Callable
+
+from regraft.reflect.engine.bench import Bench
+from regraft.reflect.engine.change import Change
+from regraft.reflect.engine.plan import PROPOSERS
+from regraft.reflect.engine.state import State
+from regraft.reflect.engine.steps.audit import audit
+from regraft.reflect.engine.steps.conclude import conclude
+from regraft.reflect.engine.steps.locate import locate
+from regraft.reflect.engine.steps.observe import observe
+from regraft.reflect.engine.steps.plan import plan
+from regraft.reflect.engine.steps.propose import fetch, propose
+from regraft.reflect.engine.steps.screen import screen
+
+Step = Callable[[State, Bench], Change]
+
+
+def route(state: State) -> Step | None:
+    """The next step, or None when the run has ended. What happens to its patch is then up to the user."""
+    if state.ending:
+        return None
+    if state.stop:
+        return conclude
+    if not state.stages:
+        return observe
+    if state.work:
+        return _route_work(state)
+    if stage := state.unlocated:
+        return locate if stage.traced else observe
+    return plan
+
+
+def _route_work(state: State) -> Step:
+    work, hypothesis, _ = state.in_hand
+    if work.candidates is None:
+        return fetch if PROPOSERS[hypothesis.proposer].asks_model and not state.model else propose
+    # A finalist that falls short waits until every candidate has had its turn.
+    if work.finalists and (work.finalists[0].convincing or not work.candidates):
+        return audit
+    return screen if work.candidates else plan

@@ -1,0 +1,158 @@
+"""The whole state of a run, as one frozen value. Checkpoints are this as JSON, so a new field needs a default."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from regraft.asg.diff import FileChange
+from regraft.reflect.engine.settings import Proposer, Settings
+from regraft.reflect.gate.verdict import Audit, Finalist
+from regraft.reflect.locate.suspect import FailureGroup, Suspect
+from regraft.reflect.model.tokens import Tokens
+from regraft.reflect.propose.candidate import Candidate, Exchange
+
+Status = Literal["passing", "repaired", "partial", "unrepaired", "error"]
+# "applying" and "undoing" are saved before the first file is written, so that a crash can be made good.
+Decision = Literal["none", "waiting", "applying", "applied", "rejected", "undoing", "undone"]
+
+
+class Operation(Struct, frozen=True):
+    candidate: Candidate
+    proposer: Proposer
+    node: str
+
+
+class Stage(Struct, frozen=True):
+    """The code at one point of the plan: the repo as found, or an earlier stage after an operation that was audited."""
+
+    id: int
+    # The key of its stored Outcome.
+    outcome: str
+    # The first line of each failure, by test.
+    failures: dict[str, str]
+    parent: int | None = None
+    # Stands for its code.
+    digest: str = ""
+    # The hypothesis that led here.
+    origin: int | None = None
+    operations: tuple[Operation, ...] = ()
+    audits: tuple[Audit, ...] = ()
+    # How many tests pass here that did not in the repo as found.
+    mended: int = 0
+    # How much of the budget its hypotheses deserve, beside those of other stages. At 0 nothing is built on it.
+    weight: float = 1.0
+    traced: bool = False
+    # None until the failures are located.
+    groups: tuple[FailureGroup, ...] | None = None
+
+    @property
+    def doubt(self) -> str:
+        return next((op.candidate.doubt for op in self.operations if op.candidate.doubt), "")
+
+
+class Hypothesis(Struct, frozen=True):
+    """These failures, at this stage, are mended at this node by this kind of operation."""
+
+    id: int
+    stage: int
+    tests: tuple[str, ...]
+    suspect: Suspect
+    proposer: Proposer
+    # The same for hypotheses of different stages that would put the same question.
+    question: str
+    status: Literal["open", "kept", "pruned"] = "open"
+    note: str = ""
+    exchanges: tuple[Exchange, ...] = ()
+    tried: int = 0
+    # Candidates that passed the failing test, and that the gate then turned down.
+    turned_down: int = 0
+    # What the suspect was given and gave back in the failing test.
+    values: str = ""
+
+
+class Work(Struct, frozen=True):
+    """The hypothesis in hand, and how far its candidates have come."""
+
+    hypothesis: int
+    # None until it has been asked for them.
+    candidates: tuple[Candidate, ...] | None = None
+    finalists: tuple[Finalist, ...] = ()
+
+
+class Spent(Struct, frozen=True):
+    seconds: float = 0.0
+    tokens: Tokens = Tokens()
+    answers: int = 0
+    candidates: int = 0
+    test_runs: int = 0
+
+    def __add__(self, other: "Spent") -> "Spent":
+        return Spent(*(getattr(self, name) + getattr(other, name) for name in self.__struct_fields__))
+
+
+class Offer(Struct, frozen=True):
+    """A patch as the user gets it: whole files, so that applying it needs nothing else."""
+
+    stage: int
+    changes: tuple[FileChange, ...]
+    doubt: str = ""
+
+
+class Ending(Struct, frozen=True):
+    status: Status
+    reason: str
+    offer: Offer | None = None
+    doubted: Offer | None = None
+
+
+class Excuse(Struct, frozen=True):
+    """Why a test is left out of the repair."""
+
+    kind: Literal["unstable", "environment"]
+    reason: str
+
+
+class State(Struct, frozen=True):
+    run: str
+    repo: str
+    settings: Settings
+    # "RUN@STEP", for a fork.
+    forked_from: str = ""
+    backend: str = ""
+    model: str = ""
+    # Of the repo's code when the first stage was observed.
+    fingerprint: str = ""
+    stages: tuple[Stage, ...] = ()
+    plan: tuple[Hypothesis, ...] = ()
+    work: Work | None = None
+    excused: dict[str, Excuse] = {}
+    # Digests of the candidates that have been tried.
+    seen: tuple[str, ...] = ()
+    # Digests of the stages that the user turned down.
+    rejected: tuple[str, ...] = ()
+    spent: Spent = Spent()
+    # Why no more is tried.
+    stop: str = ""
+    ending: Ending | None = None
+    decision: Decision = "none"
+
+    def lineage(self, stage: Stage) -> list[Stage]:
+        """A stage and those that it was built on, the latest first."""
+        return [stage] if stage.parent is None else [stage, *self.lineage(self.stages[stage.parent])]
+
+    def to_mend(self, stage: Stage) -> list[str]:
+        return [test for test in stage.failures if test not in self.excused]
+
+    @property
+    def unlocated(self) -> Stage | None:
+        return next((stage for stage in self.stages if stage.weight and stage.groups is None), None)
+
+    @property
+    def in_hand(self) -> tuple[Work, Hypothesis, Stage]:
+        assert self.work
+        hypothesis = self.plan[self.work.hypothesis]
+        return self.work, hypothesis, self.stages[hypothesis.stage]
+
+    @property
+    def seconds_left(self) -> float:
+        return self.settings.max_seconds - self.spent.seconds

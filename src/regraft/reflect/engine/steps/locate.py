@@ -1,0 +1,35 @@
+"""Lay a stage's failures on the graph, and grow the plan from the suspects."""
+
+from collections.abc import Collection
+
+from msgspec.structs import replace
+
+from regraft.asg.graph import Graph
+from regraft.reflect.engine.bench import Bench
+from regraft.reflect.engine.change import Change
+from regraft.reflect.engine.plan import hypotheses_for
+from regraft.reflect.engine.state import Excuse, State
+from regraft.reflect.locate import ranking
+from regraft.reflect.propose.environment import environment_fault
+from regraft.sandbox.outcome import Outcome
+
+
+def locate(state: State, bench: Bench) -> Change:
+    stage = state.unlocated
+    assert stage
+    graph, outcome = bench.graph(stage.operations), bench.store.outcome(stage.outcome)
+    excused = environment_faults(graph, outcome, state.excused)
+    groups = tuple(ranking.locate(graph, outcome, ignore={*state.excused, *excused}))
+    stage = replace(stage, groups=groups)
+    leads = [group.suspects[0].node for group in groups if group.suspects]
+    return Change(
+        f"most suspect: {', '.join(dict.fromkeys(leads[:3]))}" if leads else "no suspects",
+        stages=(stage,),
+        plan=tuple(hypotheses_for(state, stage, graph, outcome, bench.model)),
+        excused=excused,
+    )
+
+
+def environment_faults(graph: Graph, outcome: Outcome, ignore: Collection[str] = ()) -> dict[str, Excuse]:
+    faults = {result.id: environment_fault(graph, result) for result in outcome.failing if result.id not in ignore}
+    return {test: Excuse("environment", reason) for test, reason in faults.items() if reason}

@@ -1,0 +1,46 @@
+"""Try the next candidates of the hypothesis in hand, through the gate."""
+
+import dataclasses
+import time
+
+from msgspec.structs import replace
+
+from regraft.reflect.engine.bench import Bench
+from regraft.reflect.engine.change import Change
+from regraft.reflect.engine.plan import with_verdict
+from regraft.reflect.engine.state import Spent, State
+from regraft.reflect.gate.screening import Screening
+from regraft.reflect.gate.verdict import preference
+from regraft.sandbox.session import OutOfTime
+
+# The most test time that a kill can lose.
+_CHECKPOINT_SECONDS = 4
+
+
+def screen(state: State, bench: Bench) -> Change:
+    work, hypothesis, stage = state.in_hand
+    ground = dataclasses.replace(bench.ground(stage, hypothesis), deadline=bench.proposing_deadline(stage))
+    screening = Screening(ground, work.candidates or (), state.seen, state.excused)
+    until = time.monotonic() + _CHECKPOINT_SECONDS
+    try:
+        while screening.waiting and not screening.convinced and time.monotonic() < until:
+            screening.try_next()
+    except OutOfTime:
+        if not screening.tried:
+            raise
+    finalists = tuple(sorted((*work.finalists, *screening.finalists), key=preference))
+    hypothesis = replace(
+        with_verdict(hypothesis, screening.verdict)
+        if screening.turned_down or not hypothesis.turned_down
+        else hypothesis,
+        tried=hypothesis.tried + len(screening.tried),
+        turned_down=hypothesis.turned_down + screening.turned_down,
+    )
+    return Change(
+        f"tried {len(screening.tried)} candidates at {hypothesis.suspect.node}",
+        tests=f"{len(screening.finalists)} came through, {screening.turned_down} passed and were turned down",
+        plan=(hypothesis,),
+        work=replace(work, candidates=screening.waiting, finalists=finalists),
+        seen=tuple(screening.tried),
+        spent=Spent(candidates=len(screening.tried)),
+    )

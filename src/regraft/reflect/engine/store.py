@@ -1,0 +1,133 @@
+"""One run's SQLite file: each step's change, and the checkpoint that follows it."""
+
+import hashlib
+import sqlite3
+import time
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Self
+
+import msgspec
+from msgspec import Struct
+
+from regraft.errors import RegraftError
+from regraft.reflect.engine.change import Change
+from regraft.reflect.engine.state import State
+from regraft.sandbox.outcome import Outcome
+
+FORMAT_VERSION = 1
+_SCHEMA = f"""
+BEGIN;
+PRAGMA user_version = {FORMAT_VERSION};
+CREATE TABLE steps (
+    step INTEGER PRIMARY KEY,
+    name TEXT NOT NULL,
+    time REAL NOT NULL,     -- seconds since 1970
+    change TEXT NOT NULL,   -- a Change, as JSON
+    state TEXT NOT NULL     -- the State after it, as JSON
+);
+-- Test outcomes are large and shared by many checkpoints, so these refer to them by key.
+CREATE TABLE outcomes (
+    key TEXT PRIMARY KEY,
+    outcome BLOB NOT NULL   -- an Outcome, as JSON, compressed with zlib
+);
+COMMIT;
+"""
+
+
+class Entry(Struct, frozen=True):
+    step: int
+    name: str
+    time: float
+    change: Change
+
+
+class Store:
+    def __init__(self, path: Path, *, create: bool = False) -> None:
+        self.path = path
+        # Spent on writing, by this process.
+        self.seconds = 0.0
+        self._outcomes: dict[str, Outcome] = {}
+        self._unsaved: dict[str, bytes] = {}
+        with self._explained():
+            self._db = sqlite3.connect(f"{path.as_uri()}?mode={'rwc' if create else 'rw'}", uri=True, timeout=30)
+            if create:
+                self._db.executescript(_SCHEMA)
+            (version,) = self._db.execute("PRAGMA user_version").fetchone()
+        if version > FORMAT_VERSION:
+            self._db.close()
+            raise RegraftError(f"{path} was written by a newer regraft (format {version}): upgrade to open it.")
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._db.close()
+
+    def save(self, name: str, change: Change, state: State) -> None:
+        with self._writing(), self._db:
+            self._db.executemany("INSERT OR IGNORE INTO outcomes VALUES (?, ?)", self._unsaved.items())
+            self._db.execute(
+                "INSERT INTO steps (name, time, change, state) VALUES (?, ?, ?, ?)",
+                (name, time.time(), msgspec.json.encode(change).decode(), msgspec.json.encode(state).decode()),
+            )
+        self._unsaved.clear()
+
+    def state(self, step: int | None = None) -> State:
+        """The checkpoint after a step, or the last one."""
+        with self._explained():
+            query = "SELECT state FROM steps WHERE step = coalesce(?, (SELECT max(step) FROM steps))"
+            if not (row := self._db.execute(query, (step,)).fetchone()):
+                raise RegraftError(f"Run {self.path.stem} has no step {1 if step is None else step}.")
+            return msgspec.json.decode(row[0], type=State)
+
+    def ledger(self) -> list[Entry]:
+        with self._explained():
+            rows = self._db.execute("SELECT step, name, time, change FROM steps ORDER BY step")
+            return [Entry(step, name, at, msgspec.json.decode(text, type=Change)) for step, name, at, text in rows]
+
+    def started(self) -> float:
+        with self._explained():
+            query = "SELECT max(time) FROM steps WHERE name IN ('start', 'fork')"
+            return float(self._db.execute(query).fetchone()[0])
+
+    def keep(self, outcome: Outcome) -> str:
+        """The key of an outcome, which is written with the next step."""
+        with self._writing():
+            data = zlib.compress(msgspec.json.encode(outcome), 1)
+            key = hashlib.sha256(data).hexdigest()[:16]
+        self._unsaved[key], self._outcomes[key] = data, outcome
+        return key
+
+    def outcome(self, key: str) -> Outcome:
+        if key not in self._outcomes:
+            with self._explained():
+                row = self._db.execute("SELECT outcome FROM outcomes WHERE key = ?", (key,)).fetchone()
+                self._outcomes[key] = msgspec.json.decode(zlib.decompress(row[0] if row else b""), type=Outcome)
+        return self._outcomes[key]
+
+    def copy_from(self, other: "Store", last_step: int) -> None:
+        with self._writing(), self._db:
+            steps = other._db.execute("SELECT * FROM steps WHERE step <= ?", (last_step,))
+            self._db.executemany("INSERT INTO steps VALUES (?, ?, ?, ?, ?)", steps)
+            self._db.executemany("INSERT INTO outcomes VALUES (?, ?)", other._db.execute("SELECT * FROM outcomes"))
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        started = time.monotonic()
+        with self._explained():
+            yield
+        self.seconds += time.monotonic() - started
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except (sqlite3.DatabaseError, msgspec.DecodeError, zlib.error) as error:
+            if getattr(error, "sqlite_errorname", "").startswith(("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_CANTOPEN")):
+                raise RegraftError(
+                    f"{self.path} cannot be written ({error}): make room, then `regraft resume {self.path.stem}`."
+                ) from None
+            raise RegraftError(f"{self.path} is damaged ({error}), and was left as it is.") from None

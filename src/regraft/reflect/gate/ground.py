@@ -1,0 +1,62 @@
+"""What a candidate is tried against."""
+
+import hashlib
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from regraft.asg.graph import Graph
+from regraft.asg.patch import Patch, patched
+from regraft.reflect.protected import Protected
+from regraft.sandbox.outcome import Outcome, TestResult
+from regraft.sandbox.session import Sandbox, Trial
+
+
+@dataclass(frozen=True)
+class Ground:
+    sandbox: Sandbox
+    graph: Graph
+    # What earlier operations changed. The graph and the outcome are of the code with these.
+    files: dict[str, bytes]
+    outcome: Outcome
+    # The failing tests to mend, the clearest first.
+    targets: tuple[str, ...]
+    # The candidates mend a reference that the error itself names, and are no guesses at behaviour.
+    follows_error: bool
+    deadline: float
+
+    @cached_property
+    def results(self) -> dict[str, TestResult]:
+        return {result.id: result for result in self.outcome.results}
+
+    @cached_property
+    def protected(self) -> Protected:
+        return Protected(self.outcome)
+
+    def files_after(self, patch: Patch) -> dict[str, bytes]:
+        return {path: source.data for path, source in patched(self.graph.sources, patch).items()}
+
+    def digest(self, files: dict[str, bytes]) -> str:
+        """Stands for the whole code, with these files changed too."""
+        digest = hashlib.sha256()
+        for path, data in sorted((self.files | files).items()):
+            digest.update(os.fsencode(path) + b"\0" + data)
+        return digest.hexdigest()[:12]
+
+    def try_all(self, trials: Iterable[Trial]) -> list[tuple[TestResult, ...]]:
+        return list(self.sandbox.try_each(self.files, self.outcome, trials, deadline=self.deadline))
+
+    def within(self, seconds: float, tests: Iterable[str]) -> tuple[str, ...]:
+        """The first of some tests, as many as have taken about that long."""
+        chosen = []
+        for test in tests:
+            if seconds <= 0:
+                break
+            chosen.append(test)
+            seconds -= max(self.results[test].seconds, 0.002)
+        return tuple(chosen)
+
+
+def passing(results: Sequence[TestResult]) -> tuple[str, ...]:
+    return tuple(result.id for result in results if result.status == "passed")

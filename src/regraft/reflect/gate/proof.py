@@ -1,0 +1,88 @@
+"""The slow half of the gate: the whole suite in a fresh process, with the audits beside it."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+
+from regraft.reflect.gate.ground import Ground, passing
+from regraft.reflect.gate.honesty import honesty_audit
+from regraft.reflect.gate.performance import performance_audit
+from regraft.reflect.gate.security import security_audit
+from regraft.reflect.gate.verdict import Audit, Finalist, headline
+from regraft.sandbox.outcome import Outcome
+from regraft.sandbox.session import Trial
+
+# A test that passes half of the time fails this often in a row once in 256.
+_RERUNS = 8
+_RERUN_SECONDS = 0.5
+
+
+@dataclass(frozen=True)
+class Proof:
+    outcome: Outcome
+    audits: tuple[Audit, ...]
+    # Tests that were found to pass or fail with no change to the code.
+    unstable: tuple[str, ...]
+
+
+def prove(ground: Ground, finalist: Finalist, excused: Collection[str]) -> Proof:
+    patch = finalist.candidate.patch
+    files = ground.files | ground.files_after(patch)
+    with ThreadPoolExecutor() as beside:
+        suite = beside.submit(ground.sandbox.run, files, known=ground.outcome, deadline=ground.deadline)
+        security, honesty = beside.submit(security_audit, ground, patch), beside.submit(honesty_audit, ground, patch)
+        unstable = _pass_unpatched(ground, finalist.mends[:3])
+        outcome = suite.result()
+    unstable += _fail_unpatched(ground, [test for test in _broken(ground, outcome) if test not in excused])
+    regression = _regression(ground, finalist, outcome, {*excused, *unstable})
+    audits: tuple[Audit, ...] = (regression, honesty.result(), security.result())
+    if all(audit.passed for audit in audits):
+        audits += (performance_audit(ground, patch, outcome),)
+    return Proof(outcome, audits, unstable)
+
+
+def _broken(ground: Ground, after: Outcome) -> list[str]:
+    passed = ground.outcome.passed
+    return [result.id for result in after.results if result.id in passed and result.status != "passed"]
+
+
+def _regression(ground: Ground, finalist: Finalist, after: Outcome, excused: Collection[str]) -> Audit:
+    before, now = ground.outcome, {result.id: result for result in after.results}
+    reasons = [f"it breaks {test}: {headline(now[test])}" for test in _broken(ground, after) if test not in excused]
+    for result in before.failing:
+        if result.id in now and now[result.id].status in ("skipped", "xfailed") and not ground.follows_error:
+            reasons.append(f"it skips {result.id}")
+    reasons += [f"it loses {test}" for test in _counts(before) - _counts(after)]
+    if not any(result.kind == "collection" for result in before.failing):
+        new = (result for result in after.failing if result.id not in ground.results and result.id not in excused)
+        reasons += [f"it makes {result.id} fail: {headline(result)}" for result in new if result.kind == "collection"]
+    if finalist.mends and (lead := now.get(finalist.mends[0])) and lead.failing and lead.kind != "collection":
+        reasons.append(f"{lead.id} passes alone, and still fails in the whole suite")
+    if reasons:
+        return Audit("regression", False, reasons[0])
+    return Audit("regression", True, f"the {len(before.passed - set(excused))} tests that passed before still pass")
+
+
+def _counts(outcome: Outcome) -> Counter[str]:
+    """Tests that ran, by name. Parameters are left out, as their ids may hold an address or the time."""
+    ran = (result for result in outcome.results if result.kind != "collection" and result.status != "skipped")
+    return Counter(result.id.partition("[")[0] for result in ran)
+
+
+def _pass_unpatched(ground: Ground, failing: Sequence[str]) -> tuple[str, ...]:
+    tests = [test for test in failing if ground.results[test].kind != "collection"]
+    return tuple(test for test, passes in _rerun(ground, tests).items() if any(passes))
+
+
+def _fail_unpatched(ground: Ground, broken: Sequence[str]) -> tuple[str, ...]:
+    """One that never passes alone only needs other tests to run first: its failure in the suite still counts."""
+    return tuple(test for test, passes in _rerun(ground, broken[:3]).items() if any(passes) and not all(passes))
+
+
+def _rerun(ground: Ground, tests: Sequence[str]) -> dict[str, list[bool]]:
+    passes = {}
+    for test in tests:
+        times = max(2, len(ground.within(_RERUN_SECONDS, [test] * _RERUNS)))
+        passes[test] = [bool(passing(results)) for results in ground.try_all([Trial({}, (test,))] * times)]
+    return passes

@@ -1,0 +1,42 @@
+"""The audit that a patch brings in no eval, shell, network use, unsafe loading, file removal or weakened check."""
+
+from regraft.asg.patch import Patch
+from regraft.asg.syntax import text
+from regraft.reflect.gate.ground import Ground
+from regraft.reflect.gate.lint import new_lints
+from regraft.reflect.gate.revision import Revision, revisions
+from regraft.reflect.gate.verdict import Audit
+
+# Bandit's rules, as ruff has them, flag misuse. A repair has no call for these at all.
+_BANNED = {
+    "uses the network": "socket ssl urllib.request http.client ftplib smtplib xmlrpc requests httpx aiohttp",
+    "starts a program": "subprocess pty ctypes multiprocessing",
+    "removes files": "os.remove os.unlink os.rmdir os.removedirs os.truncate shutil.rmtree",
+    "loads code from data": "pickle marshal shelve",
+}
+_BANNED_API = ", ".join(f'"{name}" = {{msg = "it {why}"}}' for why, names in _BANNED.items() for name in names.split())
+_SETTINGS = (f"lint.flake8-tidy-imports.banned-api = {{{_BANNED_API}}}",)
+# An assert and `random` are no hazard, and swallowed errors are the honesty audit's concern.
+_HARMLESS = ("S101", "S110", "S112", "S311")
+# Ruff cannot tell what these are called on, or what they reach.
+_UNSEEN_BY_RUFF = {"unlink": "removes files", "rmdir": "removes files", "__import__": "imports by name"}
+
+
+def security_audit(ground: Ground, patch: Patch) -> Audit:
+    for revision in revisions(ground.graph.sources, patch):
+        if reason := _hazard(revision, ground.follows_error):
+            return Audit("security", False, f"in {revision.after.path}, {reason}")
+    return Audit("security", True, "no new eval, shell, network use, unsafe loading, file removal or weakened check")
+
+
+def _hazard(revision: Revision, follows_error: bool) -> str:
+    # Such a patch only makes the user's own code resolve, and it is that code which ruff would now see.
+    if follows_error:
+        return ""
+    for lint in new_lints(revision.before, revision.after, ("S", "TID251"), _SETTINGS):
+        if lint.code not in _HARMLESS:
+            return f"{lint.message} ({lint.code})"
+    for name in map(text, revision.added("identifier")):
+        if name in _UNSEEN_BY_RUFF:
+            return f"`{name}` {_UNSEEN_BY_RUFF[name]}"
+    return ""

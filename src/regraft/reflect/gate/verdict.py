@@ -1,0 +1,50 @@
+"""What the gate makes of a candidate, and the one ordering by which it prefers one to another."""
+
+from collections import Counter
+from typing import Literal
+
+from msgspec import Struct
+
+from regraft.reflect.propose.candidate import Candidate
+from regraft.sandbox.outcome import Outcome, TestResult
+
+
+class Finalist(Struct, frozen=True):
+    """A candidate that helped the failing tests, broke none of those near it, and is honest."""
+
+    candidate: Candidate
+    # The tests of its group that now pass. Empty if it only lets the first get further.
+    mends: tuple[str, ...]
+    complete: bool
+
+    @property
+    def convincing(self) -> bool:
+        return self.complete and not self.candidate.doubt
+
+
+class Audit(Struct, frozen=True):
+    name: Literal["regression", "honesty", "security", "performance"]
+    passed: bool
+    reason: str
+
+
+def preference(finalist: Finalist) -> tuple[bool, int, float, int]:
+    """Lowest is best: not doubted, then mending most, then best supported, then smallest."""
+    candidate = finalist.candidate
+    size = sum(edit.end - edit.start + len(edit.text) for edit in candidate.patch)
+    return bool(candidate.doubt), -len(finalist.mends), -candidate.support, size
+
+
+def headline(result: TestResult) -> str:
+    if not result.failure:
+        return result.status
+    first_line = result.failure.message.strip().partition("\n")[0][:200]
+    return f"{result.failure.error}: {first_line}".removesuffix(": ")
+
+
+def failures_of(outcome: Outcome) -> dict[str, str]:
+    return {result.id: headline(result) for result in outcome.failing}
+
+
+def tally(outcome: Outcome) -> str:
+    return ", ".join(f"{count} {status}" for status, count in Counter(r.status for r in outcome.results).most_common())

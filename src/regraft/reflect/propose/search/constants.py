@@ -1,0 +1,76 @@
+"""A corrected number, flag or string, from its neighbours or from how far off the test's result was."""
+
+import re
+from collections.abc import Iterator
+from difflib import SequenceMatcher
+
+from regraft.asg.syntax import text
+from regraft.reflect.propose.search.site import Mutation, Site, literal, swap
+
+# A number worked back from one assertion passes that assertion by construction.
+_FITTED = "the number is fitted to the one assertion that failed"
+
+
+def mutations(site: Site) -> Iterator[Mutation]:
+    for node in site.find("true", "false"):
+        yield swap(node, "False" if node.type == "true" else "True", 0.6)
+    yield from _numbers(site)
+    yield from _strings(site)
+
+
+def _numbers(site: Site) -> Iterator[Mutation]:
+    named = site.situation.node.kind == "variable"
+    for node in site.find("integer", "float"):
+        value = literal(text(node))
+        if not isinstance(value, int | float):
+            continue
+        if isinstance(value, int):
+            for other in (value + 1, value - 1):
+                yield swap(node, str(other), (0.6 if site.off_by_one or named else 0.45) * (1 if other >= 0 else 0.4))
+        for fitted in _fitted(value, *site.compared):
+            yield swap(node, repr(fitted), 0.3, "" if named else _FITTED)
+
+
+def _fitted(value: float, left: object, right: object) -> Iterator[float]:
+    if not (isinstance(left, int | float) and isinstance(right, int | float)) or max(abs(left), abs(right)) > 1e15:
+        return
+    for got, wanted in ((left, right), (right, left)):
+        guesses = [value + wanted - got, *([value * wanted / got, value * got / wanted] if got and wanted else [])]
+        for guess in guesses:
+            if abs(guess) < 1e15 and abs(guess - round(guess, 4)) < 1e-9 and round(guess, 4) != value:
+                yield round(guess) if isinstance(value, int) and guess == round(guess) else round(guess, 4)
+
+
+def _strings(site: Site) -> Iterator[Mutation]:
+    left, right = site.compared
+    texts = isinstance(left, str) and isinstance(right, str)
+    differences = list(_differences(str(left), str(right))) if texts else []
+    for node in site.find("string"):
+        spelled = text(node)
+        fields = re.findall(r"\{(\w+)", spelled)
+        if spelled[0] in "'\"" and fields and set(fields) <= {*site.locals, "self"}:
+            yield swap(node, f"f{spelled}", 0.8)
+    for node in site.find("string_content"):
+        for got, wanted, odds in differences:
+            if got in text(node):
+                yield swap(node, text(node).replace(got, wanted, 1), odds)
+
+
+def _differences(left: str, right: str) -> Iterator[tuple[str, str, float]]:
+    """The one stretch in which two texts differ, both ways round, with less and less of what is around it."""
+    hunks = [hunk for hunk in SequenceMatcher(None, left, right, autojunk=False).get_opcodes() if hunk[0] != "equal"]
+    if not hunks:
+        return
+    start, tail = hunks[0][1], len(left) - hunks[-1][2]
+    for before, after, odds in (
+        (3, 3, 0.6),
+        (3, 0, 0.5),
+        (0, 3, 0.5),
+        (1, 1, 0.45),
+        (1, 0, 0.4),
+        (0, 1, 0.4),
+        (0, 0, 0.35),
+    ):
+        one, other = (repr(each[max(0, start - before) : len(each) - tail + after])[1:-1] for each in (left, right))
+        if max(len(one), len(other)) < 40:
+            yield from ((got, wanted, odds) for got, wanted in ((one, other), (other, one)) if got)

@@ -1,0 +1,149 @@
+"""A run as users get it: the JSON of `--json`, and the value of `regraft.repair`."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from regraft.asg.diff import readable_diff
+from regraft.reflect.engine.settings import Proposer
+from regraft.reflect.engine.state import Decision, Ending, Excuse, Hypothesis, Stage, State, Status
+from regraft.reflect.engine.store import Entry, Store
+from regraft.reflect.gate.verdict import Audit
+from regraft.reflect.locate.ranking import ranked
+from regraft.reflect.locate.suspect import Suspect
+from regraft.reflect.model.tokens import Tokens
+
+EXIT_CODES = {"passing": 0, "repaired": 0, "partial": 1, "unrepaired": 1, "unfinished": 1, "error": 2}
+_MOST_SUSPECTS = 10
+
+
+class OperationReport(Struct, frozen=True):
+    proposer: Proposer
+    summary: str
+    node: str
+
+
+class Doubted(Struct, frozen=True):
+    diff: str
+    reason: str
+
+
+class Branch(Struct, frozen=True):
+    """A hypothesis of the plan."""
+
+    id: int
+    # The hypothesis whose patch this one builds on.
+    parent: int | None
+    # The first failing test of its group.
+    test: str
+    node: str
+    file: str
+    qualname: str
+    proposer: Proposer
+    status: Literal["open", "kept", "pruned"]
+    note: str
+    attempts: int
+    tried: int
+    turned_down: int
+    values: str
+
+
+class StepReport(Struct, frozen=True):
+    step: int
+    name: str
+    summary: str
+    seconds: float
+    tokens: Tokens
+    tests: str
+    diff: str
+
+
+class Result(Struct, frozen=True):
+    run: str
+    status: Status | Literal["unfinished"]
+    reason: str
+    applied: bool
+    decision: Decision
+    repo: str
+    # None if no model ran.
+    model: str | None
+    sandbox: str
+    forked_from: str | None
+    diff: str
+    operations: tuple[OperationReport, ...]
+    audits: tuple[Audit, ...]
+    doubted: Doubted | None
+    # How many tests pass with the patch that did not before.
+    mended: int
+    # The first line of each failure that is left, by test.
+    failures: dict[str, str]
+    excused: dict[str, Excuse]
+    # Of the repo as found.
+    suspects: tuple[Suspect, ...]
+    tokens: Tokens
+    answers: int
+    candidates: int
+    test_runs: int
+    seconds: float
+    checkpoint_seconds: float
+    plan: tuple[Branch, ...]
+    steps: tuple[StepReport, ...]
+
+
+def result_of(state: State, store: Store) -> Result:
+    ending = state.ending or Ending("error", "The run has not ended.")
+    found = state.stages[0] if state.stages else Stage(0, "", {})
+    final = state.stages[ending.offer.stage] if ending.offer else found
+    spent = state.spent
+    return Result(
+        run=state.run,
+        status=ending.status if state.ending else "unfinished",
+        reason=ending.reason,
+        applied=state.decision == "applied",
+        decision=state.decision,
+        repo=state.repo,
+        model=state.model or None,
+        sandbox=state.backend,
+        forked_from=state.forked_from or None,
+        diff=readable_diff(ending.offer.changes) if ending.offer else "",
+        operations=tuple(OperationReport(op.proposer, op.candidate.summary, op.node) for op in final.operations),
+        audits=final.audits,
+        doubted=Doubted(readable_diff(ending.doubted.changes), ending.doubted.doubt) if ending.doubted else None,
+        mended=final.mended,
+        failures=final.failures,
+        excused=state.excused,
+        suspects=tuple(ranked(list(found.groups or ()))[:_MOST_SUSPECTS]),
+        tokens=spent.tokens,
+        answers=spent.answers,
+        candidates=spent.candidates,
+        test_runs=spent.test_runs,
+        seconds=round(spent.seconds, 2),
+        checkpoint_seconds=round(store.seconds, 3),
+        plan=tuple(_branch(state, hypothesis) for hypothesis in state.plan),
+        steps=tuple(map(_step, store.ledger())),
+    )
+
+
+def _branch(state: State, hypothesis: Hypothesis) -> Branch:
+    suspect = hypothesis.suspect
+    return Branch(
+        id=hypothesis.id,
+        parent=state.stages[hypothesis.stage].origin,
+        test=hypothesis.tests[0],
+        node=suspect.node,
+        file=suspect.file,
+        qualname=suspect.qualname,
+        proposer=hypothesis.proposer,
+        status=hypothesis.status,
+        note=hypothesis.note,
+        attempts=len(hypothesis.exchanges),
+        tried=hypothesis.tried,
+        turned_down=hypothesis.turned_down,
+        values=hypothesis.values,
+    )
+
+
+def _step(entry: Entry) -> StepReport:
+    change = entry.change
+    seconds = round(change.spent.seconds, 2)
+    return StepReport(entry.step, entry.name, change.summary, seconds, change.spent.tokens, change.tests, change.diff)

@@ -1,0 +1,117 @@
+"""How a run ended and where the faults are, for a person."""
+
+from collections.abc import Iterable, Iterator, Mapping
+
+from rich.text import Text
+
+from regraft.reflect.engine.survey import Location
+from regraft.reflect.locate.suspect import Suspect
+from regraft.reflect.report.result import Result
+from regraft.reflect.report.text import counted, diff_text, shown
+
+STATUS_STYLES = {"passing": "green", "repaired": "green", "partial": "yellow", "error": "red"}
+_MOST_LISTED = 8
+
+
+def outcome(result: Result) -> Iterator[Text]:
+    if result.diff:
+        yield from (diff_text(result.diff), Text())
+    yield shown(result.status, f"bold {STATUS_STYLES.get(result.status, 'yellow')}") + shown(f"  {result.reason}")
+    if result.diff:
+        yield from _section("Why it is believed", _evidence(result))
+    left = {test: failure for test, failure in result.failures.items() if test not in result.excused}
+    yield from _section("Still failing", _failures(left))
+    yield from _section("Left out", _excuses({test: excuse.reason for test, excuse in result.excused.items()}))
+    if result.status == "unrepaired":
+        values = {branch.node: branch.values for branch in result.plan if branch.values}
+        yield from _section("Where the fault most likely is", _suspects(result.suspects[:3], values))
+        yield from _section("What was tried", _attempts(result))
+    if result.doubted and result.doubted.diff != result.diff:
+        yield from (Text(), shown(f"Doubted, because {result.doubted.reason}:", "bold yellow"))
+        yield diff_text(result.doubted.diff)
+    yield from (Text(), shown(_costs(result), "dim"))
+
+
+def next_steps(result: Result) -> Iterator[Text]:
+    run, commands = result.run, []
+    if result.decision == "waiting":
+        commands += [(f"approve {run}", "write the patch"), (f"reject {run}", "drop it")]
+    elif result.applied:
+        yield shown("The patch is applied.", "green")
+        commands.append((f"undo {run}", "take it back"))
+    elif result.status in ("unfinished", "error"):
+        commands.append((f"resume {run}", "go on"))
+    if result.doubted and result.decision in ("none", "waiting"):
+        commands.append((f"approve {run} --doubted", "write the doubted patch, once you have read it"))
+    if result.status == "unrepaired" and result.plan:
+        commands.append((f"resume {run} --hint '...' --max-seconds {round(result.seconds) + 300}", "go on with a hint"))
+    if result.plan:
+        commands.append((f"report {run}", "see the graph, the plan and the steps"))
+    width = max((len(command) for command, _ in commands), default=0)
+    for command, purpose in commands:
+        yield shown(f"  regraft {command:{width}}", "bold") + shown(f"  {purpose}", "dim")
+
+
+def location(found: Location, most: int) -> Iterator[Text]:
+    if not found.failures:
+        yield shown("Nothing failed.", "green")
+    for group in found.groups:
+        yield from _failures({test: found.failures[test] for test in group.tests[:1]})
+        if len(group.tests) > 1:
+            yield shown(f"  and {counted(len(group.tests) - 1, 'more failure')} with the same cause", "dim")
+        suspects = list(_suspects(group.suspects[:most], {})) or [shown("It reaches no code that may be edited.")]
+        yield from (Text("  ") + line for line in suspects)
+        yield Text()
+    yield from _section("Not a fault of the code", _excuses(found.environment))
+
+
+def _section(title: str, lines: Iterable[Text]) -> Iterator[Text]:
+    if body := [Text("  ") + line for line in lines]:
+        yield from (Text(), Text(title, "bold"), *body)
+
+
+def _evidence(result: Result) -> Iterator[Text]:
+    for operation in result.operations:
+        yield shown(f"{operation.proposer:12}", "cyan") + shown(operation.summary)
+    yield shown(f"{'tests':12}", "green") + shown(f"{counted(result.mended, 'test')} that did not pass now do")
+    for audit in result.audits:
+        yield shown(f"{audit.name:12}", "green") + shown(audit.reason)
+
+
+def _failures(failures: Mapping[str, str]) -> Iterator[Text]:
+    for test, failure in list(failures.items())[:_MOST_LISTED]:
+        yield shown(test, "red") + shown(f"  {failure}")
+    if len(failures) > _MOST_LISTED:
+        yield shown(f"and {len(failures) - _MOST_LISTED} more, which --json names", "dim")
+
+
+def _excuses(reasons: Mapping[str, str]) -> Iterator[Text]:
+    for reason in dict.fromkeys(reasons.values()):
+        tests = [test for test in reasons if reasons[test] == reason]
+        more = f" and {len(tests) - _MOST_LISTED} more" * (len(tests) > _MOST_LISTED)
+        yield shown(", ".join(tests[:_MOST_LISTED]) + more, "yellow") + shown(f"  {reason}")
+
+
+def _suspects(suspects: Iterable[Suspect], values: Mapping[str, str]) -> Iterator[Text]:
+    for suspect in suspects:
+        place = f"{suspect.file}:{suspect.lines[0]}" if suspect.lines else suspect.file
+        yield shown(f"{suspect.score:4.0%}  ") + shown(suspect.qualname, "bold") + shown(f"  {place}", "cyan")
+        yield shown(f"      {suspect.why}", "dim")
+        if suspect.node in values:
+            yield shown(f"      {suspect.qualname}{values[suspect.node]}")
+
+
+def _attempts(result: Result) -> Iterator[Text]:
+    for proposer in dict.fromkeys(branch.proposer for branch in result.plan if branch.tried):
+        branches = [branch for branch in result.plan if branch.proposer == proposer and branch.tried]
+        tried, refused = sum(b.tried for b in branches), sum(b.turned_down for b in branches)
+        nodes = ", ".join(dict.fromkeys(branch.qualname for branch in branches))
+        passed = f"; {refused} passed the failing test and were turned down" * bool(refused)
+        yield shown(f"{proposer:12}", "cyan") + shown(f"{counted(tried, 'candidate')} at {nodes}{passed}")
+
+
+def _costs(result: Result) -> str:
+    tokens = result.tokens
+    model = f"{result.model}, {tokens.prompt:,} tokens in and {tokens.completion:,} out" if result.model else "no model"
+    spent = (f"run {result.run}", f"{result.seconds:.1f} s", counted(result.candidates, "candidate"), model)
+    return " | ".join((*spent, f"sandbox: {result.sandbox}") if result.sandbox else spent)

@@ -1,0 +1,28 @@
+"""Text for a terminal. Whatever a repo, a test or a model wrote is shown, and never obeyed."""
+
+import re
+
+from rich.console import Console
+from rich.text import Text
+
+# Control characters, and those that reorder text or cannot be encoded.
+_UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_DIFF_STYLES = (("+++", "bold"), ("---", "bold"), ("+", "green"), ("-", "red"), ("@@", "cyan"))
+
+
+def console(*, stderr: bool = False) -> Console:
+    return Console(stderr=stderr, markup=False, emoji=False, highlight=False, soft_wrap=True)
+
+
+def shown(text: str, style: str = "") -> Text:
+    return Text(_UNSAFE.sub(lambda found: ascii(found[0])[1:-1], text), style)
+
+
+def diff_text(diff: str) -> Text:
+    lines = diff.removesuffix("\n").split("\n")
+    styles = (next((style for start, style in _DIFF_STYLES if line.startswith(start)), "") for line in lines)
+    return Text("\n").join(map(shown, lines, styles))
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
