@@ -38,7 +38,7 @@ def discover(root: Path) -> Discovery:
 
 
 def _files(root: Path) -> Iterator[tuple[str, os.DirEntry[str]]]:
-    """A link to a folder is listed, not entered: what it holds is either outside the repo or seen under its own path."""
+    """A link to a folder is listed, not entered: what it holds is outside the repo, or seen under its own path."""
     pending = [""]
     while pending:
         folder = pending.pop()

@@ -2,7 +2,7 @@
 
 import gc
 import sys
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from copy import copy
 from functools import cached_property
@@ -11,10 +11,12 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
-from regraft.asg.discovery import MAX_BYTES, TOO_LARGE, discover
-from regraft.asg.extract.facts import Facts
-from regraft.asg.extract.file import MAX_INDENTS, MAX_NESTING, NestedTooDeeply, extract
-from regraft.asg.resolve.link import Program
+from regraft.asg.discovery import discover
+from regraft.asg.extract.file import MAX_NESTING
+from regraft.asg.files import Files
+from regraft.asg.resolve.edges import edges_of
+from regraft.asg.resolve.program import Program
+from regraft.asg.resolve.references import References
 from regraft.asg.schema import Edge, EdgeKind, Node, Reference
 from regraft.asg.source import Source
 from regraft.errors import RegraftError
@@ -24,45 +26,11 @@ T = TypeVar("T")
 
 def build_graph(root: Path) -> "Graph":
     found = discover(root)
-    return Graph(found.sources, _Files(found.problems, found.opaque, root.resolve().name))
+    return Graph(found.sources, Files(found.problems, frozenset(found.opaque), root.resolve().name))
 
 
 def graph_of(sources: Iterable[Source]) -> "Graph":
-    return Graph(sources, _Files({}, (), ""))
-
-
-class _Files:
-    """What is known of each file alone. It outlives an edit of the other files."""
-
-    def __init__(self, problems: Mapping[str, str], opaque: Collection[str], package: str) -> None:
-        self.problems, self.opaque, self.package = dict(problems), set(opaque), package
-        self.sources: dict[str, Source] = {}
-        self.facts: dict[str, Facts] = {}
-
-    def including(self, changed: Iterable[Source]) -> "_Files":
-        files = _Files(self.problems, self.opaque, self.package)
-        files.sources, files.facts = dict(self.sources), dict(self.facts)
-        for source in changed:
-            for known in (files.sources, files.facts, files.problems):
-                known.pop(source.path, None)
-            if problem := files._read(source):
-                files.problems[source.path] = problem
-        files.sources, files.facts = dict(sorted(files.sources.items())), dict(sorted(files.facts.items()))
-        return files
-
-    def _read(self, source: Source) -> str | None:
-        if len(source.data) > MAX_BYTES:
-            return TOO_LARGE
-        try:
-            facts = extract(source)
-        except (SyntaxError, UnicodeError, LookupError):
-            return "skipped: not text in the encoding that Python would read it in"
-        except NestedTooDeeply:
-            return f"skipped: nested more than {MAX_NESTING} levels or {MAX_INDENTS} indents deep"
-        self.sources[source.path], self.facts[source.path] = source, facts
-        if facts.error_at is None:
-            return None
-        return f"parsed in part: a syntax error near line {source.line_of(facts.error_at)}"
+    return Graph(sources, Files())
 
 
 @contextmanager
@@ -76,23 +44,30 @@ def _building() -> Iterator[None]:
     finally:
         sys.setrecursionlimit(limit)
         if collecting:
+            # This moves them to the oldest generation, unexamined. Otherwise each generation would go through them.
+            if not gc.get_freeze_count():
+                gc.freeze()
+                gc.unfreeze()
             gc.enable()
 
 
 class Graph:
     """Never changed: `updated` and `with_run` return another."""
 
-    def __init__(self, changed: Iterable[Source], before: _Files) -> None:
+    def __init__(self, changed: Iterable[Source], before: Files) -> None:
         with _building():
             self._files = files = before.including(changed)
-            skipped = {path.removesuffix(".py") for path in files.problems if path not in files.facts}
-            self._program = Program(files.facts, files.sources, files.opaque | skipped, files.package)
+            self._program = program = Program(files.facts, files.sources, files.without_source, files.folder)
+            self.edges: Sequence[Edge] = [edge for file in files.facts for edge in edges_of(program, file)]
+            self.dangling: Sequence[Reference] = [
+                found for file in files.facts for found in References(program, file).dangling()
+            ]
         self.sources: Mapping[str, Source] = files.sources
-        self.problems: Mapping[str, str] = dict(sorted(files.problems.items()))
-        self._nodes = self._program.nodes.by_id
+        self.problems: Mapping[str, str] = files.problems
+        self._nodes = program.nodes.by_id
         self.nodes: Sequence[Node] = tuple(self._nodes.values())
-        self.edges: Sequence[Edge] = self._program.edges
-        self.dangling: Sequence[Reference] = [found for found in self._all_references() if found.target is None]
+        self._references: dict[str, list[Reference]] = {}
+        self._by_line: dict[str, dict[int, Node]] = {}
         self._covering: Mapping[str, Sequence[str]] = {}
 
     def __contains__(self, id: object) -> bool:
@@ -109,7 +84,7 @@ class Graph:
             return None
         if file not in self._by_line:
             inside = [node for node in self._by_file[file][1:] if not node.instance]
-            outermost_first = sorted(reversed(inside), key=lambda node: node.start_byte - node.end_byte)
+            outermost_first = sorted(inside, key=lambda node: (node.start_byte - node.end_byte, -node.start_byte))
             self._by_line[file] = {
                 held: node for node in outermost_first for held in range(node.start_line, node.end_line + 1)
             }
@@ -135,11 +110,14 @@ class Graph:
 
     def members(self, id: str) -> Mapping[str, Node]:
         """A module's names, imported ones too, or a class's, with those inherited and those set on `self`."""
-        return self._program.members(self.node(id))
+        return self._program.members_of(self.node(id))
 
     def references(self, file: str) -> Sequence[Reference]:
         """Resolved and dangling, by position. Local variables are left out."""
-        return self._program.references.get(file, ())
+        if file in self.sources and file not in self._references:
+            with _building():
+                self._references[file] = References(self._program, file).all()
+        return self._references.get(file, ())
 
     def references_to(self, id: str) -> Sequence[Reference]:
         return self._by_target.get(id, ())
@@ -199,16 +177,9 @@ class Graph:
                 pending.append(parent)
         return found
 
-    def _all_references(self) -> Iterator[Reference]:
-        return (found for listed in self._program.references.values() for found in listed)
-
     @cached_property
     def _parents(self) -> dict[str, str]:
         return {edge.target: edge.source for edge in self.edges if edge.kind == "contains"}
-
-    @cached_property
-    def _by_line(self) -> dict[str, dict[int, Node]]:
-        return {}
 
     @cached_property
     def _by_file(self) -> dict[str, list[Node]]:
@@ -224,7 +195,9 @@ class Graph:
 
     @cached_property
     def _by_target(self) -> dict[str, list[Reference]]:
-        return _grouped((found.target, found) for found in self._all_references() if found.target)
+        return _grouped(
+            (found.target, found) for file in self.sources for found in self.references(file) if found.target
+        )
 
 
 def _grouped(pairs: Iterable[tuple[str, T]]) -> dict[str, list[T]]:

@@ -6,6 +6,7 @@ from msgspec import Struct
 
 NodeKind = Literal["module", "class", "function", "variable", "external"]
 EdgeKind = Literal["contains", "imports", "calls", "inherits", "reads", "decorates"]
+ReferenceKind = Literal["name", "attribute", "module", "imported", "keyword"]
 MODULE_QUALNAME = "<module>"
 
 
@@ -44,7 +45,7 @@ class Edge(Struct, frozen=True, order=True, gc=False):
 class Reference(Struct, frozen=True, gc=False):
     """One place where code spells a name. The bytes span that identifier, or a module's dotted path."""
 
-    kind: Literal["name", "attribute", "module", "imported", "keyword"]
+    kind: ReferenceKind
     name: str
     file: str
     line: int

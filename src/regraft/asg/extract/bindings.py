@@ -49,7 +49,7 @@ def _store_attribute(reader: Reader, target: Syntax, value: Expression | None, s
     else:
         field = reader.method_of.fields.get(stored.name)
         if field is None:
-            field = reader.method_of.fields[stored.name] = Variable(stored.name, [], (), stored.start)
+            field = reader.method_of.fields[stored.name] = Variable(stored.name, [], (), stored.start, is_field=True)
             field.definitions = (_field_definition(reader.method_of, stored.name, statement),)
         field.values.append(value)
     if type(stored) is Attribute:
@@ -130,7 +130,7 @@ def _augmented_assignment(reader: Reader, node: Syntax) -> None:
     current = reader.read(target)
     reader.read(right)
     if type(current) is Name:
-        reader.bind(current.name, None, node.end_byte)
+        reader.bind(current.name, current, node.end_byte)
         if current.name == "__all__":
             _export(reader, right)
 
@@ -153,14 +153,6 @@ def _delete(reader: Reader, node: Syntax) -> None:
                 subscript(reader, target, "__delitem__")
             else:
                 reader.read(target)
-
-
-@reads("for_statement")
-def _for(reader: Reader, node: Syntax) -> None:
-    target, iterable, *rest = parts(node)
-    store(reader, target, reader.operate(reader.read(iterable), "__iter__", iterable.start_byte))
-    for part in rest:
-        reader.read(part)
 
 
 @reads(*COMPREHENSIONS)
@@ -227,4 +219,7 @@ def _redirect(reader: Reader, node: Syntax) -> None:
         scope = scope.parent
     for name in map(reader.text, parts(node)):
         owner = next((scope for scope in around if name in scope.variables), [*around, reader.facts.module][0])
-        reader.scope.variables[name] = owner.variables.setdefault(name, Variable(name))
+        variable = reader.scope.variables[name] = owner.variables.setdefault(name, Variable(name))
+        # Another function may now rebind it at any time.
+        variable.is_local = False
+        reader.versions.current.pop(variable, None)

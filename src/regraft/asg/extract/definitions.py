@@ -7,6 +7,7 @@ from regraft.asg.extract.bindings import store
 from regraft.asg.extract.expressions import in_role, last_name
 from regraft.asg.extract.facts import Call, Class, Expression, Flavor, Function, Operation, Scope, Typed, Variable
 from regraft.asg.extract.reader import Reader, reads
+from regraft.asg.extract.versions import Versions
 from regraft.asg.syntax import parts
 
 _FLAVORS: dict[str, Flavor] = {
@@ -34,17 +35,19 @@ def _definition(reader: Reader, whole: Syntax) -> None:
     definition.overload = "overload" in marks
     if type_parameters := node.child_by_field_name("type_parameters"):
         _type_parameters(reader, type_parameters)
+    versions, reader.versions = reader.versions, Versions()
     defined = _class(reader, node, marks) if is_class else _function(reader, node, name, marks, scope)
     reader.scope = defined
     reader.read(node.child_by_field_name("body"))
     reader.scope, reader.holder, reader.method_of, reader.receiver = outer
+    reader.versions = versions
     variable = reader.bind(name, defined, whole.end_byte)
     variable.definitions += (definition,)
     for decorator, start in decorators:
         call = Call(decorator, [defined], [], start, scope, definition, "decorator")
         reader.facts.calls.append(call)
         if type(defined) is Function and defined.wrapped and defined.flavor in ("plain", "static"):
-            reader.assign(variable, call)
+            reader.assign(versions.current.get(variable, variable), call)
 
 
 def _decorators(reader: Reader, whole: Syntax) -> list[tuple[Expression, int]]:
@@ -80,7 +83,9 @@ def _function(reader: Reader, node: Syntax, name: str, marks: list[str], around:
     _parameters(reader, node.child_by_field_name("parameters"), function, receiver)
     if receiver and function.positional:
         reader.receiver = function.positional[0]
-    reader.assign(function.result, annotated(reader, node.child_by_field_name("return_type")))
+    returned = node.child_by_field_name("return_type")
+    reader.assign(function.result, annotated(reader, returned))
+    function.returns_scalar = reader.text(returned) in ("str", "bytes", "int", "float", "bool")
     return function
 
 

@@ -38,6 +38,8 @@ def _string(reader: Reader, node: Syntax) -> None:
 def identifier(reader: Reader, node: Syntax) -> Name:
     start = node.start_byte
     name = Name(reader.code[start : node.end_byte].decode(), start, reader.scope, reader.holder)
+    if variable := reader.scope.variables.get(name.name):
+        name.version = reader.versions.current.get(variable)
     reader.facts.names.append(name)
     return name
 
@@ -67,7 +69,10 @@ def attribute(reader: Reader, owner: Expression | None, node: Syntax) -> Express
 # The grammar reads `[*a.b]` as `[(*a).b]`, so a star passes its operand on, and is spotted in the text instead.
 @reads("parenthesized_expression", "await", "list_splat", "type")
 def _transparent(reader: Reader, node: Syntax) -> Expression | None:
-    return either(*[reader.read(child) for child in node.named_children])
+    value = None
+    for child in node.named_children:
+        value = reader.read(child) or value
+    return value
 
 
 def is_starred(reader: Reader, node: Syntax) -> bool:
@@ -86,18 +91,6 @@ def subscript(reader: Reader, node: Syntax, method: str = "__getitem__") -> Oper
         return Operation(owner, "copy", node.start_byte, reader.scope) if owner else None
     digits = reader.text(keys[0]) if key_type == "integer" else ""
     return reader.operate(owner, method, node.start_byte, int(digits) if len(digits) == 1 else None)
-
-
-@reads("boolean_operator")
-def _boolean(reader: Reader, node: Syntax) -> Expression | None:
-    options = [reader.read(child) for child in node.named_children]
-    return options[-1] if reader.text(node.child_by_field_name("operator")) == "and" else either(*options)
-
-
-@reads("conditional_expression")
-def _conditional(reader: Reader, node: Syntax) -> Expression | None:
-    options = [reader.read(part) for part in parts(node)]
-    return either(*options[::2])
 
 
 @reads("binary_operator", "comparison_operator")

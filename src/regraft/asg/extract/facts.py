@@ -34,6 +34,10 @@ class Variable(Struct, eq=False):
     definitions: tuple[Definition, ...] = ()
     bound_at: int = 0
     imported: bool = False
+    is_field: bool = False
+    is_local: bool = False
+    # For a local variable that is bound again: what all its versions flow into.
+    merged: Variable | None = None
 
 
 class Scope(Struct, eq=False):
@@ -66,6 +70,7 @@ class Function(Scope, eq=False, kw_only=True):
     positional: list[Variable] = []
     keywords: dict[str, Variable] = {}
     any_keyword: bool = False
+    returns_scalar: bool = False
     # A decorator may have changed its signature.
     wrapped: bool = False
     # Parameters that it returns as they came. Each call then gives back its own argument, not those of all calls.
@@ -80,6 +85,8 @@ class Name(Struct, eq=False):
     role: Role = "read"
     # None: it comes from a star import or the builtins, or from nowhere.
     variable: Variable | None = None
+    # The variable, or the one version of it that this use can see.
+    version: Variable | None = None
 
 
 class Attribute(Struct, eq=False):
@@ -193,12 +200,24 @@ class Facts(Struct, eq=False):
 
 
 Expression = (
-    Name | Attribute | Call | Operation | Either | Container | Typed | TypeOf | Super | Import | Class | Function
+    Name
+    | Attribute
+    | Call
+    | Operation
+    | Either
+    | Container
+    | Typed
+    | TypeOf
+    | Super
+    | Import
+    | Class
+    | Function
+    | Variable
 )
 
 
 def either(*options: Expression | None) -> Expression | None:
-    known = [option for option in options if option is not None]
+    known = list(filter(None, options))
     return Either(known) if len(known) > 1 else known[0] if known else None
 
 

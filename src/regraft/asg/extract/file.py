@@ -4,7 +4,7 @@ import re
 
 from tree_sitter import Node as Syntax
 
-from regraft.asg.extract import annotations, bindings, calls, definitions, expressions, statements  # noqa: F401 (rules)
+from regraft.asg.extract import annotations, bindings, calls, control, definitions, expressions, statements  # noqa: F401 (rules)
 from regraft.asg.extract.facts import Facts, Name
 from regraft.asg.extract.reader import Reader, variable_of
 from regraft.asg.source import Source, parse
@@ -70,7 +70,9 @@ def _first_error(root: Syntax) -> int | None:
 def _settle_names(facts: Facts) -> None:
     """Only now is it known which scope binds each name."""
     for name in facts.names:
-        name.variable = variable_of(name)
+        variable = name.variable = variable_of(name)
+        if variable and name.version is None:
+            name.version = variable.merged or variable
     facts.module.variables = {name: found for name, found in facts.module.variables.items() if found.values}
     if "__getattr__" in facts.module.variables or "__path__" in facts.module.variables or facts.error_at is not None:
         facts.dynamic = True
@@ -82,8 +84,8 @@ def _settle_names(facts: Facts) -> None:
 
 def _settle_returns(reader: Reader) -> None:
     for function, value in reader.returns:
-        variable = value.variable if type(value) is Name else None
-        if variable and variable.values == [None] and variable in function.keywords.values():
+        variable = value.version if type(value) is Name else None
+        if variable and variable.values[0] is None and variable in function.keywords.values():
             function.echoed += (variable,)
         else:
             reader.assign(function.result, value)

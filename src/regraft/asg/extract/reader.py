@@ -18,6 +18,7 @@ from regraft.asg.extract.facts import (
     Scope,
     Variable,
 )
+from regraft.asg.extract.versions import Versions
 from regraft.asg.schema import MODULE_QUALNAME, NodeKind
 from regraft.asg.source import PYTHON
 
@@ -47,6 +48,7 @@ class Reader:
         self.receiver: Variable | None = None
         self.returns: list[tuple[Function, Expression]] = []
         self.type_checking = False
+        self.versions = Versions()
 
     def read(self, node: Syntax | None) -> Expression | None:
         return None if node is None else _RULES.get(node.kind_id, Reader.read_children)(self, node)
@@ -70,13 +72,25 @@ class Reader:
         return self.facts.definitions[-1]
 
     def bind(self, name: str, value: Expression | None, at: int, scope: Scope | None = None) -> Variable:
-        variables = (scope or self.scope).variables
-        variable = variables.get(name)
+        scope = scope or self.scope
+        variable = scope.variables.get(name)
         if variable is None:
-            variable = variables[name] = Variable(name, [], (), at)
+            variable = scope.variables[name] = Variable(name, [], (), at, is_local=scope.kind == "function")
+        version = self._new_version(variable, value) if variable.is_local and variable.values else variable
         variable.values.append(value)
-        self.assign(variable, value)
+        if variable.is_local:
+            self.versions.bind(variable, version)
+        if value is not None:
+            self.facts.assignments.append(Assignment(version, value))
         return variable
+
+    def _new_version(self, variable: Variable, value: Expression | None) -> Variable:
+        version = Variable(variable.name, [value])
+        if variable.merged is None:
+            variable.merged = Variable(variable.name, [None])
+            self.assign(variable.merged, variable)
+        self.assign(variable.merged, version)
+        return version
 
     def assign(self, target: Variable | Name | Attribute, value: Expression | None) -> None:
         if value is not None:

@@ -41,18 +41,6 @@ def _import_from(reader: Reader, node: Syntax) -> None:
         reader.bind(bound, found, node.end_byte).imported = True
 
 
-@reads("if_statement")
-def _if(reader: Reader, node: Syntax) -> None:
-    children = node.named_children
-    condition, outer = reader.text(children[0]), reader.type_checking
-    for child in children:
-        if condition.endswith("TYPE_CHECKING"):
-            unseen = "else_clause" if condition.startswith("not ") else "block"
-            reader.type_checking = outer or (child.type == unseen and " or " not in condition)
-        reader.read(child)
-    reader.type_checking = outer
-
-
 @reads("try_statement")
 def _try(reader: Reader, node: Syntax) -> None:
     body, *clauses = parts(node)
@@ -92,5 +80,5 @@ def _return(reader: Reader, node: Syntax) -> None:
         if value and node.type == "yield":
             delegates = node.children[1].type == "from"
             value = container(reader.operate(value, "__iter__", node.start_byte) if delegates else value, "item")
-        if value and isinstance(reader.scope, Function):
+        if value and isinstance(reader.scope, Function) and not reader.scope.returns_scalar:
             reader.returns.append((reader.scope, value))

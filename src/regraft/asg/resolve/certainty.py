@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import cache
 
 from regraft.asg.extract.facts import Attribute, Call, Class, Expression, Facts, Function, Name, Super, Typed, Variable
 from regraft.asg.resolve.classes import Base, Classes, known_type
@@ -31,6 +32,7 @@ class Certainty:
             for use in facts.attributes
             if use.role == "stored" and isinstance(classes.denoted(use.object), Module | External)
         }
+        self.lacks = cache(self._lacks)
         self._sure: dict[Variable, Sure] = {}
 
     @staticmethod
@@ -42,7 +44,10 @@ class Certainty:
     def sure(self, expression: Expression | None) -> Sure:
         """The one thing that an expression can be."""
         if type(expression) is Name:
-            return self._only(self._names.of_name(expression))
+            is_local = expression.version and expression.variable and not expression.variable.imported
+            return self._only(
+                [expression.version] if expression.version and is_local else self._names.of_name(expression)
+            )
         if type(expression) is Attribute:
             return self._attribute(self.sure(expression.object), expression.name)
         if type(expression) is Call:
@@ -60,10 +65,17 @@ class Certainty:
     def is_unbound(self, module: Module, name: str) -> bool:
         return name not in self._injected and self._names.lacks(module, name)
 
-    def lacks(self, owner: Sure, name: str) -> bool:
+    def missing_from(self, use: Attribute) -> Sure:
+        """The module or class that surely has no such attribute."""
+        owner = None if use.name in self._loose else self.sure(use.object)
+        return owner if owner and self.lacks(owner, use.name) else None
+
+    def _lacks(self, owner: Sure, name: str) -> bool:
         if type(owner) is Module:
             return name not in self._loose and self._names.lacks(owner, name)
         if not isinstance(owner, Object | Parent) or name in self._loose or _SPECIAL_OR_MANGLED.fullmatch(name):
+            return False
+        if type(owner) is Object and self._classes.lookup(owner.type, name, True, owner.instance):
             return False
         exact = type(owner) is Object and owner.exact
         if not exact and self._awaits_subclass(owner.type):

@@ -7,7 +7,7 @@ import typing
 from collections.abc import Iterable
 from functools import cache
 
-from regraft.asg.extract.facts import Attribute, Class, Expression, Import, Name, Variable
+from regraft.asg.extract.facts import Attribute, Class, Either, Expression, Import, Name, Typed, Variable
 from regraft.asg.resolve.layout import External, Module
 from regraft.asg.resolve.names import Names, Origin
 
@@ -16,6 +16,7 @@ Base = Class | External | None
 # Modules whose classes show all their attributes without an instance.
 _TRANSPARENT = {"builtins": builtins, "abc": abc, "collections.abc": collections.abc}
 _EMPTY = {"typing.Generic": typing.Generic, "typing.NamedTuple": collections.namedtuple("NamedTuple", "")}
+_SCALARS = {External(f"builtins.{name}") for name in ("str", "bytes", "int", "float", "bool")}
 
 
 def known_type(base: Base) -> type | None:
@@ -32,10 +33,15 @@ class Classes:
         self._orders: dict[Class, list[Base]] = {}
         self._denoted: dict[Variable, Class | Module | External | None] = {}
         self.descendants: dict[Class, list[Class]] = {}
+        self._having: dict[str, set[Class]] = {}
         for defined in classes:
+            for name in (*defined.variables, *defined.fields):
+                self._having.setdefault(name, set()).add(defined)
             for ancestor in self.order(defined)[1:]:
                 if isinstance(ancestor, Class):
                     self.descendants.setdefault(ancestor, []).append(defined)
+        self.is_declared = cache(self._is_declared)
+        self._related = cache(self._find_related)
         self.lookup = cache(self._lookup)
         self.lookup_after = cache(self._lookup_after)
 
@@ -67,6 +73,13 @@ class Classes:
             self._denoted[origin] = self.denoted(origin.values[0])
         return self._denoted[origin]
 
+    def _is_declared(self, annotation: Expression | None) -> bool:
+        """Whether an annotation says all that is worth knowing of a value."""
+        if type(annotation) is Either:
+            return all(map(self.is_declared, annotation.options))
+        found = self.denoted(annotation.type) if type(annotation) is Typed else None
+        return type(found) is Class or found in _SCALARS
+
     def bases(self, defined: Class) -> list[Base]:
         found = (self.denoted(base) for base in defined.bases)
         return [None if base is defined or isinstance(base, Module) else base for base in found]
@@ -86,8 +99,19 @@ class Classes:
 
     def _lookup(self, defined: Class, name: str, exact: bool, instance: bool) -> tuple[Variable, ...]:
         """The variables that the attribute may be: the class's own first, then, unless `exact`, its subclasses'."""
-        found = (self._along(self.order(member), name, instance) for member in self.family(defined, exact))
-        return tuple(dict.fromkeys(variable for variables in found for variable in variables))
+        own = self._along(self.order(defined), name, instance)
+        if exact or defined not in self.descendants:
+            return own
+        # A subclass differs only through a class that has the name and is not above this one.
+        others = self._related(defined).intersection(self._having.get(name, ()))
+        affected = (
+            member for member in self.descendants[defined] if others and not others.isdisjoint(self.order(member))
+        )
+        found = (variable for member in affected for variable in self._along(self.order(member), name, instance))
+        return tuple(dict.fromkeys((*own, *found)))
+
+    def _find_related(self, defined: Class) -> set[Base]:
+        return {base for member in self.descendants[defined] for base in self.order(member)} - set(self.order(defined))
 
     def _lookup_after(self, defined: Class, name: str, exact: bool) -> tuple[Variable, ...]:
         """What `super().name` may be. A subclass can put other classes next in the order."""

@@ -1,4 +1,4 @@
-"""Which values may reach each variable, by assignments, arguments and returns, whatever the order of statements."""
+"""Which values may reach each variable, by assignments, arguments and returns."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
@@ -24,32 +24,37 @@ from regraft.asg.extract.facts import (
 )
 from regraft.asg.resolve.classes import Classes
 from regraft.asg.resolve.layout import Module
+from regraft.asg.resolve.members import Members, is_instance
 from regraft.asg.resolve.names import Names, Origin
 from regraft.asg.resolve.values import Bound, Held, Object, Parent, Value, bound, held, taken
 
-# A variable that more values reach says nothing of any one call, and following it would not stay linear.
-MAX_VALUES = 48
+# A variable that more values reach says little of any one call, and following it would not stay linear.
+MAX_VALUES = 64
+MAX_INSTANCES = 8
+# More than any function takes; it keeps `f = partial(f, x)` finite.
+_MAX_GIVEN = 9
 Step = Assignment | Call
+Values = Sequence[Value]
 
 
 class Flow:
-    def __init__(self, names: Names, classes: Classes, files: Sequence[Facts]) -> None:
-        self._names, self._classes = names, classes
-        self._cells: dict[Variable, list[Value]] = {}
+    def __init__(self, names: Names, classes: Classes, members: Members, files: Sequence[Facts]) -> None:
+        self._names, self._classes, self._members = names, classes, members
+        self._cells: dict[Variable, Values] = {}
         self._overfull: set[Variable] = set()
-        self._fields = {field for facts in files for found in facts.classes for field in found.fields.values()}
         # The steps to take again when a variable gains a value.
         self._readers: defaultdict[Variable, list[Step]] = defaultdict(list)
         self._step: Step | None = None
         self._pending: dict[Step, None] = {}
-        self._rules: dict[type, Callable[[Any], list[Value]]] = {
+        self._rules: dict[type, Callable[[Any], Values]] = {
             Name: self._name,
             Attribute: self._attribute,
             Call: self._result,
             Operation: self._operation,
             Typed: self._typed,
-            Function: lambda function: [] if function.definition.overload else [function],
-            Class: lambda defined: [Object(defined, False, True)],
+            Variable: self._read,
+            Function: lambda function: () if function.definition.overload else (function,),
+            Class: lambda defined: (Object(defined, False, True),),
             Import: lambda imported: self._of_origins(names.of_import(imported)),
             Either: lambda either: [value for option in either.options for value in self.values(option)],
             Container: lambda container: held(self.values(container.content), container.slot),
@@ -58,82 +63,60 @@ class Flow:
         }
         self._solve(files)
 
-    def values(self, expression: Expression) -> list[Value]:
+    def values(self, expression: Expression) -> Values:
         return self._rules[type(expression)](expression)
 
-    def callees(self, value: Value) -> list[Bound]:
-        """The functions that run when a value is called."""
-        if type(value) is Function:
-            return [Bound(value, 0)]
-        if type(value) is Object and value.instance:
-            return self.methods(value, "__call__")
-        if type(value) is Object:
-            return self.methods(value, "__new__") + self.methods(value, "__init__")
-        return [value] if type(value) is Bound else []
-
-    def methods(self, owner: Object, name: str) -> list[Bound]:
-        variables = self._classes.lookup(owner.type, name, owner.exact, False)
-        return [
-            Bound(value, 1) for variable in variables for value in self.held_by(variable) if type(value) is Function
-        ]
-
-    def variables(self, owner: Value, name: str) -> tuple[Origin, ...]:
-        """What an attribute of a value may be."""
-        if type(owner) is Object:
-            return self._classes.lookup(owner.type, name, owner.exact, owner.instance)
-        if type(owner) is Parent:
-            return self._classes.lookup_after(owner.type, name, False)
-        return self._names.member(owner, name) if type(owner) is Module else ()
-
-    def held_by(self, variable: Variable) -> list[Value]:
-        if self._step is not None:
-            self._readers[variable].append(self._step)
-        return self._cells.get(variable) or []
-
     def _solve(self, files: Sequence[Facts]) -> None:
-        assignments = [assignment for facts in files for assignment in facts.assignments]
-        # What depends on nothing goes first, which spares most steps a second turn.
-        rank = {Function: 0, Class: 0, Typed: 0, Import: 1}
-        steps: list[Step] = [*sorted(assignments, key=lambda step: rank.get(type(step.value), 2))]
+        # What depends on little goes first, which spares most steps a second turn.
+        turns: dict[type, list[Step]] = {Function: [], Class: [], Typed: [], Import: [], Name: []}
+        for facts in files:
+            for assignment in facts.assignments:
+                turns.get(type(assignment.value), turns[Name]).append(assignment)
+        steps = [step for turn in turns.values() for step in turn]
         steps += [call for facts in files for call in facts.calls if call.keywords or any(call.arguments)]
         while steps:
-            for self._step in steps:
-                if isinstance(self._step, Call):
-                    self._pass_arguments(self._step)
-                else:
-                    self._assign(self._step)
+            for step in steps:
+                self._step = step
+                if isinstance(step, Call):
+                    self._pass_arguments(step)
+                elif values := self._rules[type(step.value)](step.value):
+                    self._assign(step.target, values)
             steps, self._pending = list(self._pending), {}
         self._step = None
         self._readers.clear()
 
-    def _add(self, variable: Variable, values: list[Value]) -> None:
-        cell = self._cells.get(variable, [])
-        if not values or variable in self._overfull:
+    def _read(self, variable: Variable) -> Values:
+        if self._step is not None:
+            self._readers[variable].append(self._step)
+        return self._cells.get(variable, ())
+
+    def _add(self, variable: Variable, values: Values) -> None:
+        cell = self._cells.get(variable, ())
+        new = [value for value in values if value not in cell]
+        if not new or variable in self._overfull:
             return
-        grown = list(dict.fromkeys(cell + values))
-        if len(grown) > max(MAX_VALUES, len(variable.values)):
+        grown = tuple(dict.fromkeys((*cell, *new))) if cell or len(new) > 1 else new
+        if len(grown) > MAX_INSTANCES and (len(grown) > MAX_VALUES or sum(map(_holds_instance, grown)) > MAX_INSTANCES):
             self._overfull.add(variable)
-            self._cells[variable] = [value for value in cell if type(value) is Object and not value.exact][:1]
-        elif len(grown) > len(cell):
-            self._cells[variable] = grown
-            self._pending.update(dict.fromkeys(self._readers.pop(variable, ())))
-
-    def _assign(self, assignment: Assignment) -> None:
-        target, values = assignment.target, self.values(assignment.value)
-        if not values:
+            self._cells[variable] = [value for value in cell[:1] if type(value) is Object and not value.exact]
             return
-        if type(target) is Variable:
-            self._add(target, values)
-        elif type(target) is Name:
-            self._add_to(self._names.of_name(target), values)
-        elif type(target) is Attribute:
-            for owner in self.values(target.object):
-                found = self.variables(
-                    Object(owner.type, owner.instance, True) if type(owner) is Object else owner, target.name
-                )
-                self._add_to([origin for origin in found if origin in self._fields][:1] or found[:1], values)
+        self._cells[variable] = grown
+        if readers := self._readers.pop(variable, None):
+            self._pending.update(dict.fromkeys(readers))
 
-    def _add_to(self, origins: Iterable[Origin], values: list[Value]) -> None:
+    def _assign(self, target: Variable | Name | Attribute, values: Values) -> None:
+        if isinstance(target, Variable):
+            self._add(target, values)
+        elif isinstance(target, Name):
+            is_local = target.version and not target.version.imported
+            self._add_to([target.version] if target.version and is_local else self._names.of_name(target), values)
+        else:
+            for owner in self.values(target.object):
+                found = self._members.own(owner, target.name)
+                fields = [origin for origin in found if type(origin) is Variable and origin.is_field]
+                self._add_to(fields[:1] or found[:1], values)
+
+    def _add_to(self, origins: Iterable[Origin], values: Values) -> None:
         for origin in origins:
             # A test that patches a function does not change what the rest of the repo calls.
             if type(origin) is Variable and all(found.kind == "variable" for found in origin.definitions):
@@ -141,92 +124,101 @@ class Flow:
 
     def _pass_arguments(self, call: Call) -> None:
         for value in self.values(call.function):
-            for callee in self.callees(value):
+            for callee in self._members.callees(value):
                 for parameter, argument in _matched(call, callee):
-                    if type(parameter.values[0]) is not Typed or not self.values(parameter.values[0]):
-                        self._add(parameter, self.values(argument))
+                    if (values := self.values(argument)) and not self._classes.is_declared(parameter.values[0]):
+                        self._add(parameter, values)
 
-    def _name(self, name: Name) -> list[Value]:
-        return self.held_by(name.variable) if name.variable else self._of_origins(self._names.of_name(name))
+    def _name(self, name: Name) -> Values:
+        if name.version is None:
+            return self._of_origins(self._names.of_name(name))
+        if self._step is not None:
+            self._readers[name.version].append(self._step)
+        return self._cells.get(name.version, ())
 
-    def _of_origins(self, origins: Iterable[Origin]) -> list[Value]:
+    def _of_origins(self, origins: Iterable[Origin]) -> Values:
         values: list[Value] = []
         for origin in origins:
-            values += self.held_by(origin) if type(origin) is Variable else [origin] if type(origin) is Module else []
+            values += self._read(origin) if type(origin) is Variable else [origin] if type(origin) is Module else []
         return values
 
-    def _attribute(self, attribute: Attribute) -> list[Value]:
+    def _attribute(self, attribute: Attribute) -> Values:
         values: list[Value] = []
-        for owner in self.values(attribute.object):
-            instance = type(owner) is Parent or (type(owner) is Object and owner.instance)
-            for origin in self.variables(owner, attribute.name):
-                if type(owner) is Module or type(origin) is not Variable or origin in self._fields:
-                    values += self._of_origins([origin])
-                    continue
-                for value in self.held_by(origin):
-                    if type(value) is Function and value.flavor in ("property", "setter"):
-                        values += self.held_by(value.result) if instance else []
-                    else:
-                        values.append(bound(value, instance))
-        return values if len(values) < 2 else list(dict.fromkeys(values))
+        owners = self._rules[type(attribute.object)](attribute.object)
+        for owner in owners:
+            member = self._members.of(owner, attribute.name)
+            values += member.fixed
+            for variable in member.plain:
+                values += self._read(variable)
+            for getter in member.getters:
+                values += self._read(getter.result)
+            for variable in member.binding:
+                values += [bound(value, is_instance(owner)) for value in self._read(variable)]
+        return values if len(values) < 2 else _distinct(values)
 
-    def _result(self, call: Call) -> list[Value]:
+    def _result(self, call: Call) -> Values:
         values: list[Value] = []
-        for value in self.values(call.function):
+        for value in self._rules[type(call.function)](call.function):
             if call.kind == "partial":
-                values += [
-                    Bound(found.function, min(found.given + len(call.arguments), 9)) for found in self.callees(value)
-                ]
+                for callee in self._members.callees(value):
+                    values.append(Bound(callee.function, min(callee.given + len(call.arguments), _MAX_GIVEN)))
             elif type(value) is Object and not value.instance:
                 values.append(Object(value.type, True, value.exact))
             else:
-                for callee in self.callees(value):
+                for callee in self._members.callees(value):
                     values += self._returned(call, callee)
-        return values if len(values) < 2 else list(dict.fromkeys(values))
+        return values if len(values) < 2 else _distinct(values)
 
-    def _returned(self, call: Call, callee: Bound) -> list[Value]:
+    def _returned(self, call: Call, callee: Bound) -> Values:
         function = callee.function
-        values = self.held_by(function.result)
+        values = self._read(function.result)
         if call.kind == "decorator":
             # Its own wrapper, but not the other functions that went through it.
             return [value for value in values if type(value) is Object or _is_inside(value, function)]
         if function.echoed:
             echoed = (argument for parameter, argument in _matched(call, callee) if parameter in function.echoed)
-            return values + [value for argument in echoed for value in self.values(argument)]
+            return [*values, *(value for argument in echoed for value in self.values(argument))]
         return values
 
-    def _operation(self, operation: Operation) -> list[Value]:
+    def _operation(self, operation: Operation) -> Values:
         values: list[Value] = []
-        for value in self.values(operation.operand):
+        for value in self._rules[type(operation.operand)](operation.operand):
             if type(value) is Held:
                 values += taken(value, operation.method, operation.index)
             elif type(value) is Object and not value.instance:
                 # `Stack[int]` is still the class.
                 values += [value] if operation.method == "__getitem__" else []
             elif type(value) is Object and operation.method.startswith("__"):
-                results = [
-                    found
-                    for method in self.methods(value, operation.method)
-                    for found in self.held_by(method.function.result)
-                ]
-                if operation.method == "__iter__":
-                    results = [found.value for found in results if type(found) is Held]
-                values += results
-        return values if len(values) < 2 else list(dict.fromkeys(values))
+                methods = self._members.special(value, operation.method)
+                results = [found for method in methods for found in self._read(method.function.result)]
+                is_iteration = operation.method == "__iter__"
+                values += [found.value for found in results if type(found) is Held] if is_iteration else results
+        return values if len(values) < 2 else _distinct(values)
 
-    def _typed(self, typed: Typed) -> list[Value]:
+    def _typed(self, typed: Typed) -> Values:
         found = self._classes.denoted(typed.type)
-        return [Object(found, typed.instance, False)] if type(found) is Class else []
+        return (Object(found, typed.instance, found not in self._classes.descendants),) if type(found) is Class else ()
 
     def _objects(self, expression: Expression, instance: bool) -> list[Object]:
         return [value for value in self.values(expression) if type(value) is Object and value.instance == instance]
 
 
+def _holds_instance(value: Value) -> bool:
+    return _holds_instance(value.value) if type(value) is Held else is_instance(value)
+
+
+def _distinct(values: Values) -> Values:
+    distinct = tuple(dict.fromkeys(values))
+    return distinct if len(distinct) <= MAX_VALUES else ()
+
+
 def _matched(call: Call, callee: Bound) -> list[tuple[Variable, Expression]]:
     function = callee.function
-    pairs = list(zip(function.positional[callee.given :], call.arguments, strict=False))
-    pairs += [(function.keywords[key.name], key.value) for key in call.keywords if key.name in function.keywords]
-    return [(parameter, argument) for parameter, argument in pairs if argument is not None]
+    pairs = [pair for pair in zip(function.positional[callee.given :], call.arguments, strict=False) if pair[1]]
+    for keyword in call.keywords:
+        if keyword.value and keyword.name in function.keywords:
+            pairs.append((function.keywords[keyword.name], keyword.value))
+    return pairs  # type: ignore[return-value]
 
 
 def _is_inside(value: Value, function: Function) -> bool:

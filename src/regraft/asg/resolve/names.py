@@ -7,8 +7,9 @@ from regraft.asg.resolve.layout import External, Layout, Missing, Module
 
 Origin = Variable | Module | External
 # Fixed where it can be, so that the graph does not depend on which Python, or which system, builds it.
-_BUILTINS = (set(dir(builtins)) - {"_"}) | {"WindowsError", "PythonFinalizationError", "reveal_type"}
-_BUILTINS |= {"copyright", "credits", "exit", "help", "license", "quit"}
+_BUILTIN_NAMES = (set(dir(builtins)) - {"_"}) | {"WindowsError", "PythonFinalizationError", "reveal_type"}
+_BUILTIN_NAMES |= {"copyright", "credits", "exit", "help", "license", "quit"}
+_BUILTINS = {name: (External(f"builtins.{name}"),) for name in _BUILTIN_NAMES}
 
 
 class Names:
@@ -30,7 +31,7 @@ class Names:
             return self.of_variable(name.variable)
         module = self.layout.by_file[name.scope.file]
         if name.name in _BUILTINS:
-            return self._starred(module, name.name, set()) or (External(f"builtins.{name.name}"),)
+            return (module in self._stars and self._starred(module, name.name, set())) or _BUILTINS[name.name]
         return self.member(module, name.name)
 
     def of_variable(self, variable: Variable) -> tuple[Origin, ...]:

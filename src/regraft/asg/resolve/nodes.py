@@ -23,23 +23,23 @@ class Nodes:
         for file, found in facts.items():
             self._add_file(found, sources[file])
 
-    def of(self, origin: Variable | Module | External) -> list[str]:
-        """The ids of what a name was bound to. A local variable has none."""
-        if type(origin) is Variable:
-            return [self.ids[found] for found in origin.definitions if not found.overload]
-        if type(origin) is Module and origin.facts:
-            return [self.ids[origin.facts.module.definition]]
+    def of(self, origin: Module | External) -> str:
+        """The id of a module or of an external name, which gets its node here."""
+        if isinstance(origin, Module) and origin.facts:
+            return self.ids[origin.facts.module.definition]
         if origin.name not in self._externals:
             id = self._externals[origin.name] = self._unique(origin.name or ".")
             self.by_id[id] = Node(id, "external", "", origin.name, 0, 0, 0, 0)
-        return [self._externals[origin.name]]
+        return self._externals[origin.name]
 
     def existing(self, origins: Iterable[Variable | Module | External]) -> str | None:
-        """The first id among these, without making a node for an external name that no code uses."""
+        """The id of the first of these that has a node. A local variable has none."""
         for origin in origins:
-            is_own = type(origin) is Variable or (type(origin) is Module and origin.facts)
-            if (is_own or origin.name in self._externals) and (ids := self.of(origin)):
-                return ids[0]
+            if isinstance(origin, Variable):
+                if origin.definitions:
+                    return self.ids[min(origin.definitions, key=lambda found: found.overload)]
+            elif origin.name in self._externals or (isinstance(origin, Module) and origin.facts):
+                return self.of(origin)
         return None
 
     def _unique(self, wanted: str) -> str:

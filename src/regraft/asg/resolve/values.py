@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from msgspec import Struct
 
 from regraft.asg.extract.facts import Class, Function, Slot
@@ -16,7 +18,7 @@ class Object(Struct, frozen=True, cache_hash=True):
     exact: bool
 
 
-class Bound(Struct, frozen=True):
+class Bound(Struct, frozen=True, cache_hash=True):
     """A function whose first arguments are given already."""
 
     function: Function
@@ -39,7 +41,7 @@ class Held(Struct, frozen=True, cache_hash=True):
 Value = Module | Function | Object | Bound | Parent | Held
 
 
-def held(values: list[Value], slot: Slot) -> list[Value]:
+def held(values: Sequence[Value], slot: Slot) -> list[Value]:
     """Containers are followed two deep, which also keeps `x = [x]` finite."""
     return [Held(value, slot) for value in values if type(value) is not Held or type(value.value) is not Held]
 

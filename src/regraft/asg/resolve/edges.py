@@ -1,0 +1,125 @@
+"""The edges that one file's code makes."""
+
+from collections.abc import Iterable
+
+from regraft.asg.extract.facts import Attribute, Call, Class, Definition, Expression, Import, Name, Variable
+from regraft.asg.resolve.layout import External, Missing, Module
+from regraft.asg.resolve.names import Origin
+from regraft.asg.resolve.program import Program
+from regraft.asg.resolve.values import Object
+from regraft.asg.schema import Edge, EdgeKind
+
+# An operator on something that may be of more classes than this is most likely on none of them.
+MAX_OPERANDS = 3
+# A call, a base and a decorator have edges of their own, and `a` in `a.b` is read only if it is data or a class.
+_READ_KINDS = {"read": ("variable", "class", "function"), "object": ("variable", "class"), "stored": ()}
+
+
+def edges_of(program: Program, file: str) -> list[Edge]:
+    return sorted(_Edges(program, file).found)
+
+
+class _Edges:
+    def __init__(self, program: Program, file: str) -> None:
+        self._program, self._facts = program, program.facts[file]
+        self._values, self._nodes, self._ids = program.flow.values, program.nodes, program.nodes.ids
+        self._line_of = program.sources[file].line_of
+        self.found: set[Edge] = set()
+        self._structure()
+        for imported in self._facts.imports:
+            self._import(imported)
+        for name in self._facts.names:
+            variable = name.variable
+            if variable is None or variable.definitions or variable.imported:
+                self._reads(name, program.names.of_name(name))
+        for attribute in self._facts.attributes:
+            self._attribute(attribute)
+        for call in self._facts.calls:
+            self._call(call)
+        self._operations()
+
+    def _add(self, source: Definition, target: str, kind: EdgeKind, at: int) -> None:
+        self.found.add(Edge(self._ids[source], target, kind, self._line_of(at)))
+
+    def _structure(self) -> None:
+        for found in self._facts.definitions:
+            if found.parent:
+                self._add(found.parent, self._ids[found], "contains", found.start)
+        for defined in self._facts.classes:
+            for written, base in zip(defined.bases, self._program.classes.bases(defined), strict=True):
+                if base and isinstance(written, Name | Attribute):
+                    target = self._ids[base.definition] if isinstance(base, Class) else self._nodes.of(base)
+                    self._add(defined.definition, target, "inherits", written.start)
+
+    def _import(self, imported: Import) -> None:
+        found = self._program.names.found[imported]
+        if isinstance(found, Missing):
+            return
+        origins = self._program.names.of_import(imported) if imported.name != "*" else ()
+        # An imported name is a node whether or not it is used, so that its reference has a target.
+        for origin in (found, *origins):
+            if not isinstance(origin, Variable):
+                self._nodes.of(origin)
+        if isinstance(found, Module) and imported.name and found.children.get(imported.name) in origins:
+            found = found.children[imported.name]
+        module, target = self._ids[self._facts.module.definition], self._nodes.of(found)
+        if target != module:
+            line = self._line_of(imported.start)
+            self.found.add(Edge(module, target, "imports", line, imported.deferred, imported.type_checking))
+
+    def _reads(self, use: Name | Attribute, origins: Iterable[Origin]) -> None:
+        kinds = _READ_KINDS.get(use.role, ("variable",))
+        for origin in origins:
+            if isinstance(origin, Variable):
+                for found in origin.definitions:
+                    if found.kind in kinds and not found.overload:
+                        self._add(use.holder, self._ids[found], "reads", use.start)
+            elif use.role == "read":
+                self._add(use.holder, self._nodes.of(origin), "reads", use.start)
+
+    def _attribute(self, use: Attribute) -> None:
+        owners = self._values(use.object)
+        if not owners and use.role == "read" and type(external := self._program.classes.denoted(use)) is External:
+            self._reads(use, [external])
+        for owner in owners:
+            member = self._program.members.of(owner, use.name)
+            for function in member.setters if use.role == "stored" else member.getters:
+                self._add(use.scope.caller, self._ids[function.definition], "calls", use.start)
+            self._reads(
+                use, member.plain + member.binding if member.getters or use.role == "called" else member.origins
+            )
+
+    def _call(self, call: Call) -> None:
+        if call.kind == "partial":
+            return
+        for target in self._called(call.function, with_init=True):
+            self._add(call.scope.caller, target, "calls", call.start)
+        if call.kind == "decorator":
+            named = call.function.function if type(call.function) is Call else call.function
+            for decorator in self._called(named, with_init=False):
+                self.found.add(Edge(decorator, self._ids[call.holder], "decorates", self._line_of(call.start)))
+
+    def _called(self, function: Expression, with_init: bool) -> list[str]:
+        values = self._values(function)
+        if not values:
+            external = self._program.classes.denoted(function)
+            return [self._nodes.of(external)] if type(external) is External else []
+        targets = []
+        for value in values:
+            if type(value) is Object and not value.instance:
+                targets.append(self._ids[value.type.definition])
+                if not with_init:
+                    continue
+            for callee in self._program.members.callees(value):
+                targets.append(self._ids[callee.function.definition])
+        return targets
+
+    def _operations(self) -> None:
+        for operation in self._facts.operations:
+            operands = self._values(operation.operand)
+            for operand in operands if len(operands) <= MAX_OPERANDS else ():
+                if type(operand) is Object and operand.instance:
+                    for method in self._program.members.special(operand, operation.method):
+                        self._add(
+                            operation.scope.caller, self._ids[method.function.definition], "calls", operation.start
+                        )
