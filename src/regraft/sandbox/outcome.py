@@ -10,6 +10,10 @@ Lines = dict[str, tuple[int, ...]]
 STARTUP = "<startup>"
 
 
+class OutOfTime(Exception):
+    """The deadline passed before the tests ended."""
+
+
 class Frame(Struct, frozen=True):
     file: str
     line: int

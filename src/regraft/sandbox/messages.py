@@ -1,0 +1,66 @@
+"""What regraft and the probe say to each other, one line of JSON at a time."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from regraft.sandbox.outcome import Call, Failure, Lines, TestResult
+
+# Seconds of CPU time, and on the clock.
+Limit = tuple[float, float]
+
+
+class Job(Struct, frozen=True, kw_only=True):
+    # None is every test.
+    tests: tuple[str, ...] | None
+    # How many of them, from the first, end the job unless they pass.
+    required: int = 0
+    startup: Limit
+    limit: Limit
+    limits: dict[str, Limit] = {}
+    # A candidate's job: only the verdicts count, and pytest is left as soon as they are known.
+    hurried: bool = False
+    # Whether frames come with their variables.
+    values: bool = True
+    # The files that differ from those that the server started on.
+    changed: tuple[str, ...] = ()
+    trace: bool = False
+    calls: bool = False
+    watch: tuple[str, int, int] | None = None
+    # For a process that takes over from one that died: how many tests to pass over, which collectors to leave
+    # alone, and the file and function of each hang so far.
+    done: int = 0
+    uncollectable: tuple[str, ...] = ()
+    hung_in: tuple[tuple[str, str], ...] = ()
+
+
+class Event(Struct, frozen=True):
+    """`lines`, `calls` and `watched` are what was seen since the event before."""
+
+    event: Literal[
+        "began",  # id, kind, file
+        "ended",  # result
+        "collected",  # count
+        "absent",  # id, collects: it was asked for, and is no test
+        "finished",
+        "abandoned",
+        "invalid",  # failure: a changed file does not compile
+        "refused",  # reason: pytest's own
+        "ready",  # a fork server has collected
+        "declined",  # a fork server cannot do this soundly
+        "exited",  # code, killed: from the parent of the process that did the job
+        "gone",  # the whole jail has ended
+    ]
+    id: str = ""
+    kind: Literal["test", "doctest", "collection"] = "test"
+    file: str = ""
+    result: TestResult | None = None
+    failure: Failure | None = None
+    count: int = 0
+    collects: bool = False
+    reason: str = ""
+    code: int = 0
+    killed: bool = False
+    lines: Lines = {}
+    calls: tuple[tuple[str, int, str, int], ...] = ()
+    watched: tuple[Call, ...] = ()

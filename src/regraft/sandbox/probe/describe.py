@@ -1,0 +1,28 @@
+"""A script that prints what the sandbox must know of an interpreter. Any Python can run it, to say that it is too old."""
+
+import json
+import os
+import site
+import sys
+
+if __name__ == "__main__":
+    del sys.path[0]
+    # setuptools' editable installs keep their folders in a finder, and off sys.path.
+    finders = [module for name, module in sys.modules.items() if name.startswith("__editable__")]
+    facts = {
+        "executable": sys.executable,
+        "version": sys.version_info[:2],
+        "tag": getattr(getattr(sys, "implementation", None), "cache_tag", ""),
+        "prefixes": [sys.prefix, getattr(sys, "base_prefix", sys.prefix), sys.exec_prefix],
+        "path": sys.path,
+        "editable": [folder for finder in finders for folder in getattr(finder, "MAPPING", {}).values()],
+        "user_base": site.getuserbase(),
+    }
+    sys.stdout.write("\n" + json.dumps(facts))
+    if sys.version_info >= (3, 9):  # noqa: UP036
+        import py_compile
+
+        # The probe's folder is read-only in the sandbox, so its bytecode is made now.
+        for entry in os.scandir(sys.argv[1]):
+            if entry.name.endswith(".py"):
+                py_compile.compile(entry.path)

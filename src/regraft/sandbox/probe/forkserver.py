@@ -1,0 +1,64 @@
+"""Holds pytest still once it has collected, and tries each candidate in a copy of that process."""
+
+from __future__ import annotations
+
+import gc
+import os
+import random
+import threading
+from contextlib import suppress
+from pathlib import Path
+
+from .channel import Json
+from .reporter import Reporter
+from .running import Items
+from .supervisor import Watchdog
+from .swapping import ImportWatcher, Swapper, Swaps, swap
+
+
+class ForkServer:
+    def __init__(self, reporter: Reporter, watchdog: Watchdog, watcher: ImportWatcher, preloaded: set[str]) -> None:
+        self._reporter, self._watchdog, self._watcher, self._preloaded = reporter, watchdog, watcher, preloaded
+        self._swaps: Swaps | None = None
+
+    def serve(self, items: Items) -> None:
+        """Returns only in a child, with the candidate's code in place."""
+        channel = self._reporter.channel
+        if self._watcher.displaced or threading.active_count() > 1 or _has_children():
+            channel.leave("declined")
+        swapper = Swapper(self._reporter.paths, self._watcher, self._preloaded)
+
+        def accept(job: Json) -> bool:
+            for id in job["tests"]:
+                for item in items.get(id, ()):
+                    item.location  # noqa: B018 (cached: it reads the test's source, once here and not in each child)
+            self._swaps = swapper.plan(job["changed"])
+            return self._swaps is not None and all(id in items for id in job["tests"])
+
+        offsets, chance = _file_offsets(), random.getstate()
+        self._watchdog.disarm()
+        gc.freeze()
+        channel.send("ready")
+        self._reporter.take_on(self._watchdog.serve(channel, accept))
+        random.setstate(chance)  # A fork seeds it anew, and conftest.py may have chosen the seed.
+        for descriptor, offset in offsets.items():
+            os.lseek(descriptor, offset, os.SEEK_SET)
+        swap(self._swaps or [])
+
+
+def _has_children() -> bool:
+    try:
+        os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)
+    except ChildProcessError:
+        return False
+    return True
+
+
+def _file_offsets() -> dict[int, int]:
+    """Files opened at import share one position among all the children."""
+    offsets = {}
+    for link in Path("/proc/self/fd").iterdir():
+        with suppress(OSError):
+            if link.is_file():
+                offsets[int(link.name)] = os.lseek(int(link.name), 0, os.SEEK_CUR)
+    return offsets

@@ -1,0 +1,145 @@
+"""The probe's start. The mode says how much is done once, before it forks for each job: nothing (fresh), importing
+pytest (imported), or collecting too (collected).
+"""
+
+from __future__ import annotations
+
+import gc
+import importlib
+import importlib.util
+import json
+import resource
+import sys
+import warnings
+from contextlib import suppress
+from pathlib import Path
+
+from .channel import Channel, Json
+from .paths import RepoPaths
+from .reporter import Reporter
+from .supervisor import Watchdog
+from .swapping import ImportWatcher, loaded_files
+from .tracing import Tracer, line_tracer
+
+_OLDEST_PYTEST = 7
+
+
+def main() -> None:
+    settings = json.loads(Path(sys.argv[1]).read_bytes())
+    mode, root = sys.argv[2], str(Path.cwd())
+    sys.path[0] = root  # As `python -m pytest` has it.
+    _limit(settings["memory_mb"] << 20)
+    channel, watchdog = Channel(), Watchdog()
+    paths = RepoPaths(root, settings["environments"], settings["links"])
+    if mode != "fresh":
+        _import_pytest()
+    preloaded = set(loaded_files(paths))
+    job = {} if mode == "fresh" else channel.receive()
+    if mode == "imported":
+        gc.freeze()
+        channel.send("ready")
+    if mode != "collected":
+        job = watchdog.serve(channel, lambda job: mode == "fresh" or preloaded.isdisjoint(job["changed"]))
+    tracer = ImportWatcher(paths) if mode == "collected" else _tracer(job, paths)
+    reporter = Reporter(channel, watchdog, paths, tracer)
+    reporter.take_on(job)
+    reporter.begin()
+    try:
+        _require_pytest(channel)
+        if job["hurried"]:
+            _check_syntax(job["changed"], reporter)
+        _run_pytest(settings["arguments"], reporter, watchdog, preloaded)
+    except BaseException as error:
+        reporter.abandon_for("failed", error)
+    channel.leave("refused", reason="With these arguments, pytest runs no tests.")
+
+
+def _limit(size: int) -> None:
+    for kind, most in ((resource.RLIMIT_DATA, size), (resource.RLIMIT_FSIZE, size), (resource.RLIMIT_CORE, 0)):
+        with suppress(ValueError):  # A lower limit is in force already.
+            resource.setrlimit(kind, (most, most))
+
+
+def _require_pytest(channel: Channel) -> None:
+    if not importlib.util.find_spec("pytest"):
+        channel.leave(
+            "refused", reason=f"{sys.executable} has no pytest; install it there, or name another with --python."
+        )
+    import pytest
+
+    if getattr(pytest, "version_tuple", (0,))[0] < _OLDEST_PYTEST:
+        channel.leave("refused", reason=f"{sys.executable} has a pytest older than {_OLDEST_PYTEST}; upgrade it.")
+
+
+def _import_pytest() -> None:
+    from _pytest.config import default_plugins
+
+    for name in ("pytest", "pdb", "unittest", *(f"_pytest.{plugin}" for plugin in default_plugins)):
+        importlib.import_module(name)
+    for name in ("options", "running"):
+        importlib.import_module(f".{name}", __package__)
+
+
+def _tracer(job: Json, paths: RepoPaths) -> Tracer:
+    if job["watch"]:
+        from .watching import Watcher
+
+        return Watcher(paths, *job["watch"])
+    return line_tracer(paths, job["calls"]) if job["trace"] else Tracer(paths)
+
+
+def _check_syntax(changed: list[str], reporter: Reporter) -> None:
+    for path in (reporter.paths.root + path for path in changed if path.endswith(".py")):
+        try:
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore")
+                compile(Path(path).read_bytes(), path, "exec", dont_inherit=True)
+        except (SyntaxError, ValueError) as error:
+            reporter.channel.leave("invalid", failure={**reporter.failures.of_error(error), "error": "SyntaxError"})
+
+
+def _run_pytest(arguments: list[str], reporter: Reporter, watchdog: Watchdog, preloaded: set[str]) -> None:
+    import pytest
+
+    from .collection import Collection
+    from .options import PlainOptions, stop_at_fence
+    from .running import Running, Traced
+
+    tracer, serve = reporter.tracer, None
+    if isinstance(tracer, ImportWatcher):
+        from .forkserver import ForkServer
+
+        serve = ForkServer(reporter, watchdog, tracer, preloaded).serve
+    collection = Collection(reporter)
+    plugins = [collection, PlainOptions(), Running(reporter, collection, serve)]
+    if reporter.job["trace"] or reporter.job["watch"]:
+        plugins.append(Traced(reporter))
+    _hide_reprs(tracer)
+    stop_at_fence(reporter.paths.root[:-1])
+    _pose_as_pytest(arguments)
+    tracer.switch(True)
+    pytest.main(list(arguments), plugins)
+
+
+def _hide_reprs(tracer: Tracer) -> None:
+    """A failed assertion calls __repr__, which would then seem to run in failing tests alone, and may never return."""
+    import unittest.case
+    import unittest.util
+
+    from _pytest.assertion import rewrite
+
+    from .reprs import guarded
+
+    describe = rewrite._saferepr
+    rewrite._saferepr = tracer.unseen(lambda value: guarded(describe, value))
+    rewrite._rewrite_test = tracer.unseen(rewrite._rewrite_test)  # It is slow enough untraced.
+    for module in (unittest.case, unittest.util):
+        vars(module)["safe_repr"] = tracer.unseen(vars(module)["safe_repr"])
+
+
+def _pose_as_pytest(arguments: list[str]) -> None:
+    """Some tests look at how the program was started."""
+    spec = importlib.util.find_spec("pytest.__main__")
+    assert spec
+    vars(sys.modules["__main__"]).update(__spec__=spec, __file__=spec.origin, __package__="pytest")
+    sys.argv[:] = [str(spec.origin), *arguments]

@@ -1,0 +1,55 @@
+"""Tells regraft what is starting and how it ended, so that a process that dies is blamed on the right test."""
+
+from __future__ import annotations
+
+from types import FrameType
+from typing import NoReturn
+
+from .channel import Channel, Json
+from .failures import Failures
+from .paths import RepoPaths
+from .supervisor import Watchdog
+from .tracing import Tracer
+
+STARTUP = "<startup>"
+# Once one test has hung, another that is found in the same function after this long is not waited for.
+_SECOND_HANG_SECONDS = 1.0
+
+
+class Reporter:
+    def __init__(self, channel: Channel, watchdog: Watchdog, paths: RepoPaths, tracer: Tracer) -> None:
+        self.channel, self.paths, self.tracer = channel, paths, tracer
+        self.failures = Failures(paths)
+        self.job: Json = {}
+        self._watchdog = watchdog
+        self._subject: Json = {}
+        watchdog.on_alarm = self._on_alarm
+
+    def take_on(self, job: Json) -> None:
+        self.job = job
+        self.failures.with_values = job["values"]
+
+    def begin(self, id: str = STARTUP, kind: str = "collection", file: str = "") -> None:
+        self._subject = {"id": id, "kind": kind, "file": file}
+        self.channel.send("began", **self._subject, **self.tracer.take())
+        cpu, wall = self.job["startup"] if kind == "collection" else self.job["limits"].get(id, self.job["limit"])
+        self._watchdog.arm(cpu, wall, _SECOND_HANG_SECONDS if self.job["hung_in"] else None)
+
+    def end(self, status: str, failure: Json | None = None) -> None:
+        result = {**self._subject, "status": status, "seconds": self._watchdog.elapsed(), "failure": failure}
+        self.channel.send("ended", result=result, **self.tracer.take())
+
+    def abandon(self, status: str, failure: Json) -> NoReturn:
+        """This process cannot be trusted with more tests. regraft starts another for the rest."""
+        self.end(status, failure)
+        self.channel.leave("abandoned")
+
+    def abandon_for(self, status: str, error: BaseException) -> NoReturn:
+        self.tracer.switch(False)
+        self.abandon(status, self.failures.of_error(error))
+
+    def _on_alarm(self, frame: FrameType | None, overdue: bool) -> None:
+        with self.tracer.switched(False):
+            if overdue or any(place in self.job["hung_in"] for place in self.failures.innermost(frame)):
+                failure = self.failures.of_hang(frame, self._watchdog.elapsed())
+                self.abandon("hung", failure)

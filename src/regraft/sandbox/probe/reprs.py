@@ -1,0 +1,69 @@
+"""Short descriptions of values, safe against a repr that is huge, raises or never ends."""
+
+from __future__ import annotations
+
+import reprlib
+from _thread import get_ident
+from signal import ITIMER_REAL, SIGALRM, setitimer, signal
+from types import FunctionType, ModuleType
+from typing import Any, Callable
+
+VALUE_LENGTH = 240
+_MOST_VALUES = 24
+_PATIENCE_SECONDS = 0.25
+_MAIN_THREAD = get_ident()
+_PLAIN = (type(None), bool, float, str)
+_slow_types: set[type] = set()
+
+_short = reprlib.Repr()
+_short.maxstring = _short.maxother = VALUE_LENGTH
+_short.maxlist = _short.maxtuple = _short.maxset = _short.maxdict = 12
+_short.maxlevel = 3
+
+
+class _TooSlow(BaseException):
+    pass
+
+
+def _give_up(*_: object) -> None:
+    raise _TooSlow
+
+
+def cut(text: str, length: int) -> str:
+    return text if len(text) <= length else text[: length - 3] + "..."
+
+
+def guarded(describe: Callable[[Any], str], value: object) -> str:
+    kind = type(value)
+    try:
+        if kind not in _slow_types:
+            return describe(value) if kind in _PLAIN or get_ident() != _MAIN_THREAD else _timed(describe, value)
+    except _TooSlow:
+        _slow_types.add(kind)
+    except BaseException:
+        pass
+    return f"<{kind.__name__}>"
+
+
+def _timed(describe: Callable[[Any], str], value: object) -> str:
+    handler = signal(SIGALRM, _give_up)
+    timer = setitimer(ITIMER_REAL, _PATIENCE_SECONDS)
+    try:
+        return describe(value)
+    finally:
+        setitimer(ITIMER_REAL, *timer)
+        signal(SIGALRM, handler)
+
+
+def brief(value: object) -> str:
+    return cut(guarded(_short.repr, value), VALUE_LENGTH)
+
+
+def variables(scope: dict[str, Any]) -> dict[str, str]:
+    """Leaves out definitions, and the names that pytest's rewritten asserts add."""
+    named = [
+        (name, value)
+        for name, value in list(scope.items())
+        if name.isidentifier() and not name.startswith("__") and type(value) not in (ModuleType, FunctionType)
+    ]
+    return {name: brief(value) for name, value in named[:_MOST_VALUES]}

@@ -1,0 +1,206 @@
+"""The sandbox as the rest of regraft sees it."""
+
+import os
+import threading
+import time
+from collections import deque
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from itertools import islice
+from math import inf
+from pathlib import Path
+from typing import Self
+from weakref import WeakValueDictionary
+
+from regraft.errors import RegraftError
+from regraft.sandbox.isolation import choose_backend
+from regraft.sandbox.limits import Limits
+from regraft.sandbox.messages import Job
+from regraft.sandbox.outcome import Call, Outcome, OutOfTime, TestResult
+from regraft.sandbox.policy import Policy
+from regraft.sandbox.quoting import Quoter
+from regraft.sandbox.scratch import scratch_folder, sweep
+from regraft.sandbox.server import Deadline
+from regraft.sandbox.stage import Stage
+from regraft.sandbox.trial import Trial, Trials
+from regraft.sandbox.worker import Worker
+from regraft.sandbox.workspace import Files
+
+__all__ = ["Files", "OutOfTime", "Sandbox", "Trial", "sweep"]
+
+# Each worker holds a copy of the repo and a few interpreters.
+_MOST_WORKERS = 8
+# A trial that nobody waits for may still end by itself, which spares its server a restart.
+_ABANDONED_SECONDS = 0.5
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class Sandbox:
+    """Runs a repo's tests on copies of it. `files` are laid over the copy. Past a `deadline`, on the clock of
+    time.monotonic, OutOfTime is raised. Several threads may use it at once.
+    """
+
+    def __init__(self, repo: Path, python: Path, pytest_args: Sequence[str], policy: Policy, scratch: Path) -> None:
+        if not repo.is_dir():
+            raise RegraftError(f"{repo} is not a folder.")
+        backend = choose_backend(policy)
+        self.backend = backend.name
+        self.fresh_runs = self.trials = 0
+        self.lanes = min(_cores(), _MOST_WORKERS)
+        self._lock = threading.Condition()
+        self._closed = False
+        self._workers: list[Worker] = []
+        self._idle: list[Worker] = []
+        self._deadlines: WeakValueDictionary[int, Deadline] = WeakValueDictionary()
+        self._last_limits: tuple[Outcome, Limits] | None = None
+        with ExitStack() as stack:
+            try:
+                sweep(scratch)
+                folder = stack.enter_context(scratch_folder(scratch))
+                self._stage = Stage(repo, python, pytest_args, policy, backend, folder)
+            except OSError as error:
+                raise RegraftError(f"The repo could not be copied to {scratch}: {error}.") from error
+            stack.callback(self._stage.close)
+            stack.callback(self._close_workers)
+            self._cleanup = stack.pop_all()
+        self._quoter = Quoter(self._stage.snapshot.folder / self._stage.snapshot.place)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._cleanup.close()
+
+    def run(
+        self,
+        files: Files,
+        *,
+        tests: Sequence[str] | None = None,
+        trace: bool = False,
+        calls: bool = False,
+        known: Outcome | None = None,
+        deadline: float = inf,
+    ) -> Outcome:
+        """In a fresh process, on files. Each of `tests` gets a result, and they run in the order given."""
+        limits = self._limits(known)
+        job = Job(
+            tests=None if tests is None else tuple(dict.fromkeys(tests)),
+            startup=limits.unknown,
+            limit=limits.unknown,
+            limits=limits.fresh(),
+            trace=trace or calls,
+            calls=calls,
+        )
+        with self._worker() as worker:
+            started = time.monotonic()
+            transcript = worker.run_fresh(files, job, self._deadline(deadline))
+            seconds = time.monotonic() - started
+        with self._lock:
+            self.fresh_runs += 1
+        results = {result.id: result for result in (*transcript.collectors.values(), *transcript.answers())}
+        if not results and tests is None:
+            raise RegraftError("pytest found no tests; run regraft where they are, or name them after --.")
+        return Outcome(tuple(self._quoter.result(r, files) for r in results.values()), seconds, transcript.trace)
+
+    def watch(
+        self,
+        files: Files,
+        test: str,
+        file: str,
+        first_line: int,
+        last_line: int,
+        *,
+        known: Outcome,
+        deadline: float = inf,
+    ) -> tuple[Call, ...]:
+        """The last calls that a test makes of the function at those lines, in order."""
+        limits = self._limits(known)
+        job = Job(
+            tests=(test,),
+            startup=limits.unknown,
+            limit=limits.unknown,
+            limits={id: (cpu + 1, wall + 1) for id, (cpu, wall) in limits.candidate([test]).items()},
+            hurried=True,
+            values=False,
+            watch=(file, first_line, last_line),
+        )
+        with self._worker() as worker:
+            return tuple(worker.run_imported(dict(files), files, job, self._deadline(deadline)).watched)
+
+    def try_each(
+        self, base: Files, known: Outcome, trials: Iterable[Trial], *, deadline: float = inf
+    ) -> Generator[tuple[TestResult, ...], None, None]:
+        """Results in the order of the trials, which are pulled a few ahead. Servers last while `base` is the same."""
+        base, until, waiting = dict(base), self._deadline(deadline), iter(trials)
+        runner = Trials(base, self._limits(known), until)
+
+        def attempt(trial: Trial) -> tuple[TestResult, ...]:
+            until.check()
+            with self._worker() as worker:
+                results = runner.run(worker, trial)
+            files = {**base, **trial.files}
+            return tuple(self._quoter.result(result, files) for result in results)
+
+        pool = ThreadPoolExecutor(self.lanes, "regraft-trial")
+        ahead: deque[Future[tuple[TestResult, ...]]] = deque()
+        try:
+            while True:
+                ahead.extend(pool.submit(attempt, trial) for trial in islice(waiting, 2 * self.lanes - len(ahead)))
+                if not ahead:
+                    return
+                results = ahead.popleft().result()
+                with self._lock:
+                    self.trials += 1
+                yield results
+        finally:
+            until.at = min(until.at, time.monotonic() + _ABANDONED_SECONDS)
+            pool.shutdown(wait=False, cancel_futures=True)
+
+    def _limits(self, known: Outcome | None) -> Limits:
+        last = self._last_limits
+        if last and last[0] is known:
+            return last[1]
+        limits = Limits(self._stage.policy.test_seconds, known)
+        if known:
+            self._last_limits = (known, limits)
+        return limits
+
+    def _deadline(self, at: float) -> Deadline:
+        deadline = Deadline(at)
+        deadline.check()
+        with self._lock:
+            self._deadlines[id(deadline)] = deadline
+        return deadline
+
+    @contextmanager
+    def _worker(self) -> Iterator[Worker]:
+        with self._lock:
+            self._lock.wait_for(lambda: self._closed or self._idle or len(self._workers) < max(self.lanes, 2))
+            if self._closed:
+                raise OutOfTime
+            if not self._idle:
+                self._workers.append(Worker(self._stage))
+                self._idle.append(self._workers[-1])
+            worker = self._idle.pop()
+        try:
+            yield worker
+        finally:
+            with self._lock:
+                self._idle.append(worker)
+                self._lock.notify_all()
+
+    def _close_workers(self) -> None:
+        with self._lock:
+            self._closed = True
+            for deadline in self._deadlines.values():
+                deadline.at = -inf
+            self._lock.wait_for(lambda: len(self._idle) == len(self._workers))
+        for worker in self._workers:
+            worker.close()

@@ -1,0 +1,98 @@
+"""The repo as it was when the run began. Every workspace is a copy of this, and is mended from it."""
+
+import os
+import shutil
+from contextlib import suppress
+from pathlib import Path
+
+from regraft.sandbox.backends.protocol import Backend
+
+_CACHES = {"__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache"}
+_NEVER_WRITTEN = {".git", ".hg", "node_modules"}
+# A file, or a folder with no Python in it, is read where it lies if it is past either of these.
+LARGE_BYTES = 64 << 20
+LARGE_COUNT = 2000
+
+
+class Snapshot:
+    """`folder` holds the copy at `place`, an empty home and an empty tmp."""
+
+    def __init__(self, repo: Path, folder: Path, backend: Backend, site_folders: list[Path], scratch: Path) -> None:
+        self.repo, self.folder, self.place = repo, folder, f"copy/{repo.name}"
+        self._backend, self._site_folders, self._scratch = backend, site_folders, scratch
+        self.environments: list[Path] = []
+        self.shared: list[Path] = []
+        # Links that stay inside the repo, and where they end; all relative to it.
+        self.links: dict[str, str] = {}
+        self.code_folders: set[Path] = set()
+        files = self._survey(repo)[0]
+        for part in (self.place, "home", "tmp"):
+            (folder / part).mkdir(parents=True)
+        (folder / "copy/pytest.ini").write_text("[pytest]\n")  # pytest looks no further up.
+        for path in files:
+            with suppress(PermissionError, FileNotFoundError):  # The tests could not read it either.
+                self._copy(path, folder / self.place / path.relative_to(repo))
+
+    def _survey(self, folder: Path) -> tuple[list[Path], int]:
+        """What goes in the copy, parents first, and its size."""
+        found: list[Path] = []
+        size = 0
+        for path in self._entries(folder):
+            found.append(path)
+            if path.is_symlink():
+                continue
+            inside, its_size = self._survey_folder(path) if path.is_dir() else ([], path.stat().st_size)
+            has_code = path.suffix == ".py" or path in self.code_folders
+            if has_code:
+                self.code_folders.add(folder)
+            if self._backend.confines and not has_code and (its_size > LARGE_BYTES or len(inside) > LARGE_COUNT):
+                self.shared = [other for other in self.shared if path not in other.parents] + [path]
+            else:
+                found += inside
+                size += its_size
+        return found, size
+
+    def _entries(self, folder: Path) -> list[Path]:
+        with suppress(PermissionError):
+            paths = (path for path in folder.iterdir() if path.name not in _CACHES and path != self._scratch)
+            return [path for path in paths if path.is_symlink() or path.is_file() or path.is_dir()]
+        return []
+
+    def _survey_folder(self, path: Path) -> tuple[list[Path], int]:
+        markers = (path / "pyvenv.cfg", path / "conda-meta")
+        is_environment = path in self._site_folders or any(os.access(marker, os.F_OK) for marker in markers)
+        if is_environment:
+            self.environments.append(path)
+        if self._backend.confines and (is_environment or path.name in _NEVER_WRITTEN):
+            self.shared.append(path)
+        elif not is_environment and path.name != "node_modules":
+            return self._survey(path)
+        return [], 0
+
+    def _copy(self, path: Path, copy: Path) -> None:
+        if path.is_symlink():
+            self._copy_link(path, copy)
+        elif path in self.shared and not self._backend.mounts:
+            copy.symlink_to(path)
+        elif path.is_dir():
+            copy.mkdir()
+        elif path in self.shared:
+            copy.touch()
+        else:
+            shutil.copy2(path, copy)
+
+    def _copy_link(self, path: Path, copy: Path) -> None:
+        target = Path(os.path.realpath(path))
+        if target.is_relative_to(self.repo):
+            copy.symlink_to(os.path.relpath(target, path.parent))
+            self.links[path.relative_to(self.repo).as_posix()] = target.relative_to(self.repo).as_posix()
+        elif self._backend.confines:
+            copy.symlink_to(target)
+        elif target.is_file():
+            shutil.copy2(target, copy)
+        elif target.is_dir() and not any(target in inner.parents for inner in (self.repo, self._scratch)):
+            shutil.copytree(target, copy, ignore=_links)
+
+
+def _links(folder: str, names: list[str]) -> list[str]:
+    return [name for name in names if Path(folder, name).is_symlink()]

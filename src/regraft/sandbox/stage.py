@@ -1,0 +1,132 @@
+"""All that one session's workers have in common: the snapshot, the probe, and how a jailed process is started."""
+
+import shutil
+import subprocess
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from itertools import count
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+
+from regraft.sandbox.access import Access
+from regraft.sandbox.backends.protocol import Backend, Jail
+from regraft.sandbox.bytecode import copy_bytecode
+from regraft.sandbox.interpreter import describe
+from regraft.sandbox.policy import Policy
+from regraft.sandbox.snapshot import Snapshot
+from regraft.sandbox.workspace import Workspace
+
+Mode = Literal["fresh", "imported", "collected"]
+_START = (
+    "import sys; sys.path.insert(0, sys.argv.pop(1)); from _regraft_probe.main import main; del sys.path[0]; main()"
+)
+
+
+class Stage:
+    def __init__(
+        self, repo: Path, python: Path, pytest_args: Sequence[str], policy: Policy, backend: Backend, folder: Path
+    ) -> None:
+        self.backend, self.policy, self.python = backend, policy, python
+        self._given_repo, self._repo = repo.absolute(), repo.resolve()
+        self._pytest_args, self._folder = pytest_args, folder
+        self._tools = folder / "tools"
+        self._interpreter = describe(python, self._install_probe())
+        self._access = Access(self._repo, self._interpreter, policy)
+        self.snapshot = Snapshot(
+            self._repo, folder / "snapshot", backend, self._interpreter.site_folders, folder.parent
+        )
+        self._bytecode = folder / "bytecode" if self._interpreter.lacks_bytecode else None
+        if self._bytecode:
+            self._bytecode.mkdir()
+        self._first_workspace: Workspace | None = None
+        self._numbers = count()
+        # bubblewrap dies with the thread that started it, so one thread starts them all.
+        self._starter = ThreadPoolExecutor(1, "regraft-starter")
+
+    def close(self) -> None:
+        self._starter.shutdown()
+
+    def _install_probe(self) -> Path:
+        probe = self._tools / "_regraft_probe"
+        shutil.copytree(Path(__file__).with_name("probe"), probe, ignore=shutil.ignore_patterns("__pycache__"))
+        (self._tools / "site").mkdir()
+        (probe / "redirect.py").rename(self._tools / "site/sitecustomize.py")
+        return probe
+
+    def _make_mount_points(self, home: Path) -> None:
+        """Those under /tmp lie in the workspace's own tmp, where a reset must find them expected."""
+        for path in (*self._access.readable, self._repo, self._tools, home, self._bytecode or self._tools):
+            if Path("/tmp") in path.parents and self._repo not in path.parents:
+                point = self.snapshot.folder / path.relative_to("/")
+                point.parent.mkdir(parents=True, exist_ok=True)
+                point.touch() if path.is_file() else point.mkdir(exist_ok=True)
+
+    def root(self, workspace: Workspace) -> Path:
+        """Where the tests see the copy."""
+        return self._repo if self.backend.mounts else workspace.copy
+
+    def new_workspace(self) -> Workspace:
+        folder = self._folder / str(next(self._numbers))
+        if self.backend.mounts:
+            self._make_mount_points(folder / "home")
+        workspace = Workspace(self.snapshot, folder)
+        donors = [self._repo, *([self._first_workspace.copy] if self._first_workspace else [])]
+        for place in (code.relative_to(self._repo) for code in self.snapshot.code_folders):
+            for donor in donors:
+                copy_bytecode(
+                    donor / place, workspace.copy / place, self._interpreter.tag, self.root(workspace) / place
+                )
+        self._first_workspace = self._first_workspace or workspace
+        self._settings(workspace).write_bytes(msgspec.json.encode(self._probe_settings(self.root(workspace))))
+        return workspace
+
+    def _settings(self, workspace: Workspace) -> Path:
+        return self._tools / f"{workspace.folder.name}.json"
+
+    def _probe_settings(self, root: Path) -> dict[str, object]:
+        return {
+            "arguments": [self._in_copy(argument, root) for argument in self._pytest_args],
+            "memory_mb": self.policy.memory_mb,
+            "environments": [str(folder.relative_to(self._repo)) for folder in self.snapshot.environments],
+            "links": self.snapshot.links,
+        }
+
+    def _in_copy(self, argument: str, root: Path) -> str:
+        """An argument that names the repo by its absolute path is made to name the copy."""
+        for name in (str(self._repo), str(self._given_repo)):
+            before, found, after = argument.partition(name)
+            if found and after[:1] in ("", "/") and (not before or before[-1] == "=" or before.startswith("-")):
+                return f"{before}{root}{after}"
+        return argument
+
+    def start(self, workspace: Workspace, mode: Mode) -> subprocess.Popen[bytes]:
+        jail = self._jail(workspace)
+        variables = self._access.environment(self.root(workspace), self._tools / "site")
+        variables |= {"HOME": str(jail.home), "TMPDIR": "/tmp" if self.backend.mounts else str(jail.tmp)}
+        if self._bytecode:
+            variables["PYTHONPYCACHEPREFIX"] = str(self._bytecode)
+        probe = [self._interpreter.executable, "-c", _START, str(self._tools), str(self._settings(workspace)), mode]
+        command, pipe = self.backend.wrap(probe, jail), subprocess.PIPE
+
+        def start() -> subprocess.Popen[bytes]:
+            return subprocess.Popen(
+                command, 0, stdin=pipe, stdout=pipe, stderr=pipe, cwd=jail.copy, env=variables, start_new_session=True
+            )
+
+        return self._starter.submit(start).result()
+
+    def _jail(self, workspace: Workspace) -> Jail:
+        covered = self._repo if self.backend.mounts else None
+        readable = [path for path in self._access.readable if covered not in (path, *path.parents)]
+        return Jail(
+            repo=self._repo,
+            copy=workspace.copy,
+            home=workspace.folder / "home",
+            tmp=workspace.folder / "tmp",
+            writable=(self._bytecode,) if self._bytecode else (),
+            readable=(*readable, self._tools, *([] if self.backend.mounts else [workspace.copy.parent])),
+            shared=tuple(self.snapshot.shared),
+            network=self.policy.network,
+        )

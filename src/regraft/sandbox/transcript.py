@@ -1,0 +1,124 @@
+"""What became of one job, over as many processes as it took. Only a test that the probe saw pass has passed."""
+
+import time
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from regraft.errors import RegraftError
+from regraft.sandbox.deaths import failure_of_death
+from regraft.sandbox.messages import Event, Job
+from regraft.sandbox.outcome import STARTUP, Call, Failure, Lines, TestResult, Trace
+from regraft.sandbox.server import Deadline, Server
+
+_NOT_RUN = Failure("NotRun", "pytest did not collect this test")
+
+
+class Transcript:
+    def __init__(self, job: Job, root: Path) -> None:
+        self._job, self._root = job, root
+        # Collectors that failed or were skipped, and what stands for each test, in the order run.
+        self.collectors: dict[str, TestResult] = {}
+        self.tests: list[TestResult] = []
+        self.watched: list[Call] = []
+        self.declined = False
+        self.invalid: Failure | None = None
+        self._lines: dict[str, Lines] = {}
+        self._import_lines: dict[str, set[int]] = {}
+        self._calls: set[tuple[str, int, str, int]] = set()
+        self._current: Event | None = None
+        self._since = 0.0
+        self._finished = self._began = False
+        self._count: int | None = None
+
+    @property
+    def complete(self) -> bool:
+        stopped = any(result.status != "passed" for result in self.tests[: self._job.required])
+        cannot_start = STARTUP in self.collectors
+        return self._finished or stopped or cannot_start or self.declined or len(self.tests) == self._count
+
+    @property
+    def trace(self) -> Trace:
+        import_lines = {file: tuple(sorted(lines)) for file, lines in self._import_lines.items()}
+        return Trace(self._lines, import_lines, tuple(sorted(self._calls)))
+
+    def follow(self, server: Server, deadline: Deadline) -> None:
+        """Has the server do what is left of the job, until that is done or its process dies."""
+        self._current, self._began = None, False
+        progress = len(self.tests) + len(self.collectors)
+        for event in server.ask(self._rest(), deadline):
+            if not self._finished:
+                self._note_trace(event)
+                self._note(event)
+        if self.complete or len(self.tests) + len(self.collectors) > progress and not self._current:
+            return
+        if not self._began:
+            last_words = server.log.decode(errors="replace").strip().rpartition("\n")[2]
+            raise RegraftError(f"The tests could not be started in the sandbox: {last_words or 'no reason was given'}.")
+        subject = self._current or Event("began", STARTUP, "collection")
+        failure, seconds = failure_of_death(event, server.log, self._root), time.monotonic() - self._since
+        status = "hung" if event.killed else "crashed"
+        self._add(TestResult(subject.id, status, seconds, subject.kind, subject.file, failure))  # type: ignore[arg-type]
+
+    def answers(self) -> list[TestResult]:
+        """One result for each test that was asked for, up to the first required one that did not pass."""
+        results = list(self.tests)
+        if STARTUP in self.collectors:
+            results += [self._absent(id) for id in (self._job.tests or ())[len(results) :]]
+        failures = (at for at, result in enumerate(results[: self._job.required]) if result.status != "passed")
+        return results[: next(failures, len(results)) + 1]
+
+    def _rest(self) -> Job:
+        if not self.tests and not self.collectors:
+            return self._job
+        hangs = (r.failure for r in (*self.tests, *self.collectors.values()) if r.status == "hung" and r.failure)
+        stacks = ([frame for frame in failure.frames if frame.in_repo] for failure in hangs)
+        hung_in = tuple({(frames[-1].file, frames[-1].function) for frames in stacks if frames})
+        return replace(self._job, done=len(self.tests), uncollectable=tuple(self.collectors), hung_in=hung_in)
+
+    def _note(self, event: Event) -> None:
+        match event.event:
+            case "began":
+                self._current, self._since, self._began = event, time.monotonic(), True
+            case "ended" if event.result:
+                self._add(event.result)
+            case "collected":
+                self._count, self._current, self._began = event.count, None, True
+            case "absent":
+                collects = TestResult(event.id, "passed", kind="collection", file=event.id.partition("::")[0])
+                self.tests.append(collects if event.collects else self._absent(event.id))
+            case "finished" | "invalid":
+                self._finished, self.invalid = True, event.failure
+            case "declined":
+                self.declined = True
+            case "refused":
+                raise RegraftError(event.reason)
+
+    def _add(self, result: TestResult) -> None:
+        self._current = None
+        if result.kind == "collection":
+            self.collectors[result.id] = result
+        else:
+            self.tests.append(result)
+
+    def _absent(self, id: str) -> TestResult:
+        """A test that did not run shares the fate of whatever should have collected it."""
+        if id in self.collectors:
+            return self.collectors[id]
+        file = id.partition("::")[0]
+        for other, result in self.collectors.items():
+            if other in (STARTUP, ".") or id.startswith((f"{other}::", f"{other.removesuffix('/__init__.py')}/")):
+                return TestResult(
+                    id, result.status, kind="test" if "::" in id else "collection", file=file, failure=result.failure
+                )
+        return TestResult(id, "failed", file=file, failure=_NOT_RUN)
+
+    def _note_trace(self, event: Event) -> None:
+        self._calls.update(event.calls)
+        if event.result and (self._job.trace or event.lines):
+            self._lines[event.result.id] = event.lines
+        if event.result:
+            self.watched += event.watched
+        if not event.result or event.result.kind == "collection":
+            for file, lines in event.lines.items():
+                self._import_lines.setdefault(file, set()).update(lines)

@@ -1,0 +1,87 @@
+"""One candidate against its tests, by the cheapest way that is sound."""
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from regraft.sandbox.limits import Limits
+from regraft.sandbox.messages import Job
+from regraft.sandbox.outcome import STARTUP, TestResult
+from regraft.sandbox.server import Deadline
+from regraft.sandbox.worker import Worker
+from regraft.sandbox.workspace import Files
+
+_NOTICEABLE_SECONDS = 0.1
+
+
+class Trial(Struct, frozen=True):
+    """`files` lie over the base. `required` run in order, and the trial stops at the first that does not pass. If all
+    pass, every `optional` runs. An id of kind "collection" passes when it now collects. Code that does not compile
+    gives one failed result, with the error "SyntaxError".
+    """
+
+    files: Files
+    required: tuple[str, ...]
+    optional: tuple[str, ...] = ()
+
+
+class Trials:
+    """Trials over one base."""
+
+    def __init__(self, base: Files, limits: Limits, deadline: Deadline) -> None:
+        self._base, self._limits, self._deadline = base, limits, deadline
+
+    def run(self, worker: Worker, trial: Trial) -> list[TestResult]:
+        measured = set(self._limits.alone)
+        results = self._run(worker, trial)
+        doubtful = [result.id for result in results if result.status == "hung" and result.id not in measured]
+        slower = [id for id in doubtful if self._is_slower_alone(worker, id)]
+        return self._run(worker, trial) if slower else results
+
+    def _run(self, worker: Worker, trial: Trial) -> list[TestResult]:
+        tests = (*trial.required, *trial.optional)
+        if trial.required and len(tests) > 1:
+            # Most candidates end here, in a server that is small because it has collected one file.
+            first = self._swapped(worker, trial.files, tests[:1], 1)
+            if first is None:
+                return self._imported(worker, trial.files, tests, len(trial.required))
+            if first[0].status != "passed":
+                return first
+        results = self._swapped(worker, trial.files, tests, len(trial.required))
+        return self._imported(worker, trial.files, tests, len(trial.required)) if results is None else results
+
+    def _swapped(self, worker: Worker, files: Files, tests: tuple[str, ...], required: int) -> list[TestResult] | None:
+        if not tests or not all("::" in id for id in tests) or not all(path.endswith(".py") for path in files):
+            return None
+        job = self._job(files, tests, required)
+        transcript = worker.run_swapped(self._base, {**self._base, **files}, job, self._deadline)
+        return transcript and transcript.answers()
+
+    def _imported(self, worker: Worker, files: Files, tests: tuple[str, ...], required: int) -> list[TestResult]:
+        job = self._job(files, tests, required)
+        transcript = worker.run_imported(self._base, {**self._base, **files}, job, self._deadline)
+        if transcript.invalid:
+            return [TestResult(tests[0] if tests else STARTUP, "failed", failure=transcript.invalid)]
+        return transcript.answers()
+
+    def _job(self, files: Files, tests: tuple[str, ...], required: int) -> Job:
+        return Job(
+            tests=tests,
+            required=required,
+            startup=self._limits.candidate_startup,
+            limit=self._limits.unknown,
+            limits=self._limits.candidate(tests),
+            hurried=True,
+            values=False,
+            changed=tuple(path for path, data in files.items() if self._base.get(path) != data),
+        )
+
+    def _is_slower_alone(self, worker: Worker, id: str) -> bool:
+        """Times the test by itself on the base, once, in case it was its limit that was wrong and not the candidate."""
+        known = self._limits.known.get(id)
+        if not known or known.status == "hung" or known.kind == "collection":
+            return False
+        if id not in self._limits.alone:
+            job = replace(self._job({}, (id,), 0), limits={})
+            result = worker.run_imported(self._base, self._base, job, self._deadline).answers()[0]
+            self._limits.alone[id] = 0.0 if result.status == "hung" else result.seconds
+        return self._limits.alone[id] > known.seconds + _NOTICEABLE_SECONDS

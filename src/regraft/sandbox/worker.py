@@ -1,0 +1,118 @@
+"""A workspace and the servers that run in it. One thread uses it at a time."""
+
+import sys
+from contextlib import closing
+
+from msgspec.structs import replace
+
+from regraft.sandbox.messages import Job
+from regraft.sandbox.server import Deadline, Server
+from regraft.sandbox.stage import Stage
+from regraft.sandbox.transcript import Transcript
+from regraft.sandbox.workspace import Files
+
+# On macOS, system libraries do not survive a fork.
+CAN_FORK = sys.platform == "linux"
+_MOST_SERVERS = 4
+# How often tests may disturb what their import wrote, before servers that have imported are given up.
+_MOST_UPSETS = 2
+
+
+class Worker:
+    def __init__(self, stage: Stage) -> None:
+        self._stage = stage
+        self._workspace = stage.new_workspace()
+        self._base: Files = {}
+        self._imported: Server | None = None
+        # By the test file that each collected, or None for all. The value is None where one cannot be had.
+        self._collected: dict[str | None, Server | None] = {}
+        self._upsets = 0
+
+    def close(self) -> None:
+        self._close_servers()
+        self._workspace.close()
+
+    def run_fresh(self, files: Files, job: Job, deadline: Deadline) -> Transcript:
+        """In a process started for it."""
+        self._workspace.reset()
+        if self._workspace.adopted:
+            self._close_collected()
+        transcript = self._transcript(job)
+        while not transcript.complete:
+            self._lay(files)
+            with closing(Server(self._stage, self._workspace, "fresh")) as server:
+                transcript.follow(server, deadline)
+        return transcript
+
+    def run_imported(self, base: Files, files: Files, job: Job, deadline: Deadline) -> Transcript:
+        """In a fork of a process that has imported pytest, and nothing of the repo."""
+        self._rebase(base)
+        transcript = self._transcript(job)
+        while CAN_FORK and not transcript.complete:
+            if not (self._imported and self._imported.alive):
+                self._lay(base)
+                self._imported = Server(self._stage, self._workspace, "imported")
+                if not self._imported.wait_until_ready(job, deadline):
+                    return self.run_fresh(files, job, deadline)
+            self._lay(files)
+            transcript.follow(self._imported, deadline)
+        return transcript if CAN_FORK and not transcript.declined else self.run_fresh(files, job, deadline)
+
+    def run_swapped(self, base: Files, files: Files, job: Job, deadline: Deadline) -> Transcript | None:
+        """In a fork of a process that has collected the tests. None where that would not be sound."""
+        self._rebase(base)
+        scopes = {id.partition("::")[0] for id in job.tests or ()}
+        scope = scopes.pop() if len(scopes) == 1 else None
+        transcript = self._transcript(job)
+        while not transcript.complete:
+            self._reset()
+            if not (server := self._collected_server(scope, job, deadline)):
+                return None
+            self._workspace.lay(files)
+            transcript.follow(server, deadline)
+        return None if transcript.declined else transcript
+
+    def _collected_server(self, scope: str | None, job: Job, deadline: Deadline) -> Server | None:
+        if not CAN_FORK or self._upsets >= _MOST_UPSETS:
+            return None
+        server = self._collected.get(scope)
+        if scope not in self._collected or (server and not server.alive):
+            if len(self._collected) >= _MOST_SERVERS and (oldest := self._collected.pop(next(iter(self._collected)))):
+                oldest.close()
+            self._workspace.lay(self._base)
+            server = Server(self._stage, self._workspace, "collected")
+            opening = replace(job, tests=(scope,) if scope else None, changed=(), startup=job.limit)
+            server = server if server.wait_until_ready(opening, deadline) else None
+            self._workspace.adopt() if server else self._reset()
+        self._collected.pop(scope, None)
+        self._collected[scope] = server
+        return server
+
+    def _transcript(self, job: Job) -> Transcript:
+        return Transcript(job, self._stage.root(self._workspace))
+
+    def _rebase(self, base: Files) -> None:
+        if base != self._base:
+            self._close_servers()
+            self._base, self._upsets = base, 0
+
+    def _reset(self) -> None:
+        if not self._workspace.reset():
+            self._upsets += 1
+            self._close_collected()
+
+    def _lay(self, files: Files) -> None:
+        self._reset()
+        self._workspace.lay(files)
+
+    def _close_collected(self) -> None:
+        for server in filter(None, self._collected.values()):
+            server.close()
+        self._collected.clear()
+        self._workspace.reset()
+        self._workspace.disown()
+
+    def _close_servers(self) -> None:
+        if self._imported:
+            self._imported.close()
+        self._close_collected()
