@@ -1,16 +1,15 @@
 """Which files of a repo are its source."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from msgspec import Struct
 
+from regraft.asg.parsing import MAX_BYTES, TOO_LARGE
 from regraft.asg.source import Source
 from regraft.errors import RegraftError
 
-MAX_BYTES = 5_000_000
-TOO_LARGE = f"skipped: larger than {MAX_BYTES // 1_000_000} MB"
 _NEVER_SOURCE = ("__pycache__", "__pypackages__", "node_modules", "site-packages", ".egg-info", ".dist-info", ".egg")
 _BUILD_OUTPUT = ("build", "_build", "dist", "buck-out")
 # What shows that a module exists though it has no Python source.
@@ -39,30 +38,28 @@ def discover(root: Path) -> Discovery:
 
 def _files(root: Path) -> Iterator[tuple[str, os.DirEntry[str]]]:
     """A link to a folder is listed, not entered: what it holds is outside the repo, or seen under its own path."""
-    pending = [""]
+    pending = [("", False)]
     while pending:
-        folder = pending.pop()
+        folder, inside_package = pending.pop()
         try:
-            entries = sorted(os.scandir(root / folder), key=lambda entry: entry.name)
+            entries = {entry.name: entry for entry in os.scandir(f"{root}/{folder}")}
         except OSError:
             continue
-        for entry in entries:
-            if entry.name.startswith(".") or not entry.name.isprintable():
+        is_package = "__init__.py" in entries
+        if folder and not _holds_source(folder[:-1].rpartition("/")[2], entries, is_package or inside_package):
+            continue
+        for name, entry in entries.items():
+            if name.startswith(".") or not name.isprintable():
                 continue
             if not entry.is_dir(follow_symlinks=False):
-                yield folder + entry.name, entry
-            elif _holds_source(Path(entry)):
-                pending.append(f"{folder}{entry.name}/")
+                yield folder + name, entry
+            elif not name.endswith(_NEVER_SOURCE):
+                pending.append((f"{folder}{name}/", is_package))
 
 
-def _holds_source(folder: Path) -> bool:
-    if folder.name.endswith(_NEVER_SOURCE) or any(
-        os.path.lexists(folder / mark) for mark in ("pyvenv.cfg", "conda-meta")
-    ):
-        return False
-    return folder.name not in _BUILD_OUTPUT or any(
-        os.path.lexists(at / "__init__.py") for at in (folder, folder.parent)
-    )
+def _holds_source(name: str, entries: Collection[str], in_package: bool) -> bool:
+    is_environment = "pyvenv.cfg" in entries or "conda-meta" in entries
+    return not is_environment and (in_package or name not in _BUILD_OUTPUT)
 
 
 def _read(found: Discovery, root: Path, path: str, entry: os.DirEntry[str]) -> str | None:

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
-from regraft.asg.discovery import MAX_BYTES, TOO_LARGE
 from regraft.asg.extract.facts import Facts
-from regraft.asg.extract.file import MAX_INDENTS, MAX_NESTING, NestedTooDeeply, extract
+from regraft.asg.extract.file import extract
+from regraft.asg.parsing import parsed
 from regraft.asg.source import Source
 
 
@@ -22,14 +22,15 @@ class Files(Struct, frozen=True):
 
     def including(self, changed: Iterable[Source]) -> "Files":
         problems, sources, facts = dict(self.problems), dict(self.sources), dict(self.facts)
-        for source in changed:
+        for source, tree in parsed(changed):
             for known in (problems, sources, facts):
                 known.pop(source.path, None)
-            found, problem = _read(source)
-            if found:
-                sources[source.path], facts[source.path] = source, found
-            if problem:
-                problems[source.path] = problem
+            if isinstance(tree, str):
+                problems[source.path] = tree
+                continue
+            sources[source.path], facts[source.path] = source, extract(source, tree)
+            if (error_at := facts[source.path].error_at) is not None:
+                problems[source.path] = f"parsed in part: a syntax error near line {source.line_of(error_at)}"
         problems, sources, facts = (
             dict(sorted(problems.items())),
             dict(sorted(sources.items())),
@@ -40,19 +41,3 @@ class Files(Struct, frozen=True):
     @property
     def without_source(self) -> frozenset[str]:
         return self.opaque | {path.removesuffix(".py") for path in self.problems if path not in self.facts}
-
-
-def _read(source: Source) -> tuple[Facts | None, str | None]:
-    if len(source.data) > MAX_BYTES:
-        return None, TOO_LARGE
-    try:
-        _ = source.code
-    except (SyntaxError, UnicodeError, LookupError):
-        return None, "skipped: not text in the encoding that Python would read it in"
-    try:
-        facts = extract(source)
-    except NestedTooDeeply:
-        return None, f"skipped: nested more than {MAX_NESTING} levels or {MAX_INDENTS} indents deep"
-    if facts.error_at is None:
-        return facts, None
-    return facts, f"parsed in part: a syntax error near line {source.line_of(facts.error_at)}"

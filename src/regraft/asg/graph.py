@@ -12,8 +12,8 @@ from typing import TypeVar
 from msgspec.structs import replace
 
 from regraft.asg.discovery import discover
-from regraft.asg.extract.file import MAX_NESTING
 from regraft.asg.files import Files
+from regraft.asg.parsing import MAX_NESTING
 from regraft.asg.resolve.edges import edges_of
 from regraft.asg.resolve.program import Program
 from regraft.asg.resolve.references import References
@@ -36,13 +36,16 @@ def graph_of(sources: Iterable[Source]) -> "Graph":
 @contextmanager
 def _building() -> Iterator[None]:
     """Room to recurse to the stated nesting, and no collections while millions of lasting objects are made."""
-    limit, collecting = sys.getrecursionlimit(), gc.isenabled()
+    limit, interval, collecting = sys.getrecursionlimit(), sys.getswitchinterval(), gc.isenabled()
     sys.setrecursionlimit(limit + 10 * MAX_NESTING)
+    # The thread that parses ahead would wait longer for its turn than it takes to parse a file.
+    sys.setswitchinterval(0.0002)
     gc.disable()
     try:
         yield
     finally:
         sys.setrecursionlimit(limit)
+        sys.setswitchinterval(interval)
         if collecting:
             # This moves them to the oldest generation, unexamined. Otherwise each generation would go through them.
             if not gc.get_freeze_count():

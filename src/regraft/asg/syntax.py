@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from inspect import Parameter as InspectedParameter
 from inspect import _ParameterKind
+from itertools import filterfalse
+from operator import attrgetter
 
 from msgspec import Struct
 from tree_sitter import Node as Syntax
@@ -17,6 +19,7 @@ UNPACKINGS = frozenset(
     {"pattern_list", "tuple_pattern", "list_pattern", "list_splat_pattern", "as_pattern_target"}
     | {"tuple", "list", "list_splat", "expression_list", "parenthesized_expression"}
 )
+_is_extra = attrgetter("is_extra")
 _TARGET_FIELDS = {
     "assignment": "left",
     "augmented_assignment": "left",
@@ -50,8 +53,8 @@ def text(node: Syntax) -> str:
 
 
 def parts(node: Syntax) -> list[Syntax]:
-    """Named children, less comments and line continuations."""
-    return [child for child in node.named_children if child.type not in ("comment", "line_continuation")]
+    """Named children, less comments, line continuations and stray text."""
+    return list(filterfalse(_is_extra, node.named_children))
 
 
 def definition(source: Source, node: Node) -> Syntax:

@@ -49,7 +49,7 @@ def _store_attribute(reader: Reader, target: Syntax, value: Expression | None, s
     else:
         field = reader.method_of.fields.get(stored.name)
         if field is None:
-            field = reader.method_of.fields[stored.name] = Variable(stored.name, [], (), stored.start, is_field=True)
+            field = reader.method_of.fields[stored.name] = Variable(stored.name, [], stored.start, is_field=True)
             field.definitions = (_field_definition(reader.method_of, stored.name, statement),)
         field.values.append(value)
     if type(stored) is Attribute:
@@ -83,6 +83,10 @@ def _unpack(reader: Reader, target: Syntax, value: Expression | None, statement:
 
 @reads("assignment")
 def _assignment(reader: Reader, node: Syntax) -> None:
+    children = node.children
+    if reader.scope.kind == "function" and len(children) == 3 and children[2].type not in ("assignment", "type"):
+        store(reader, children[0], reader.read(children[2]), node)
+        return
     holder, first_new, targets = reader.holder, len(reader.facts.definitions), []
     right: Syntax | None = node
     while right is not None and right.type == "assignment":
@@ -193,7 +197,7 @@ def _dotted(reader: Reader, node: Syntax) -> None:
     first, *rest = parts(node)
     value = reader.read(first)
     for part in rest:
-        value = attribute(reader, value, part)
+        value = value and attribute(reader, value, part)
 
 
 @reads("class_pattern", "keyword_pattern")
@@ -219,7 +223,7 @@ def _redirect(reader: Reader, node: Syntax) -> None:
         scope = scope.parent
     for name in map(reader.text, parts(node)):
         owner = next((scope for scope in around if name in scope.variables), [*around, reader.facts.module][0])
-        variable = reader.scope.variables[name] = owner.variables.setdefault(name, Variable(name))
+        variable = reader.scope.variables[name] = owner.variables.setdefault(name, Variable(name, []))
         # Another function may now rebind it at any time.
         variable.is_local = False
         reader.versions.current.pop(variable, None)

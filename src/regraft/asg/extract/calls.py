@@ -24,6 +24,8 @@ _COLLECTORS = ("list", "tuple", "set", "frozenset", "sorted", "reversed", "iter"
 _REFLECTION = ("getattr", "hasattr", "setattr", "vars", "globals", "locals", "exec")
 _CONTAINER_READS = ("get", "pop", "popleft", "setdefault", "values", "items", "copy")
 _CONTAINER_WRITES = ("append", "appendleft", "add", "insert")
+_KNOWN = {*_SPECIAL_METHODS, *_COLLECTORS, *_REFLECTION, *_CONTAINER_READS, *_CONTAINER_WRITES, "__setattr__"}
+_KNOWN |= {"super", "enumerate", "type", "cast", "update_wrapper", "deepcopy", "partial"}
 
 
 @reads("call")
@@ -36,13 +38,13 @@ def _call(reader: Reader, node: Syntax) -> Expression | None:
     start = function.start if type(function) is Attribute else node.start_byte
     call = Call(function, arguments, keywords, start, reader.scope, reader.holder)
     reader.facts.calls.append(call)
+    if (type(function) is not Attribute and type(function) is not Name) or function.name not in _KNOWN:
+        return call
     if type(function) is Attribute:
         return _method(reader, call, function) or _helper(reader, call, function.name) or call
-    if type(function) is not Name:
-        return call
     if function.name in _REFLECTION:
         _reflect(reader, function.name, listed)
-    is_builtin = variable_of(function) is None
+    is_builtin = type(function) is Name and variable_of(function) is None
     return (_builtin if is_builtin else _helper)(reader, call, function.name) or call
 
 
@@ -51,12 +53,13 @@ def _arguments(reader: Reader, listed: Syntax) -> tuple[list[Expression | None],
         return [reader.read(listed)], []
     arguments, keywords, starred = [], [], False
     for part in listed.named_children:
-        if part.type == "keyword_argument":
+        kind = part.type
+        if kind == "keyword_argument":
             children = part.named_children
             keywords.append(Keyword(reader.text(children[0]), part.start_byte, reader.read(children[-1])))
-        elif not part.is_extra:
+        elif kind not in ("comment", "line_continuation"):
             value = reader.read(part)
-            starred = starred or is_starred(reader, part)
+            starred = starred or (kind != "identifier" and is_starred(reader, part))
             if not starred:
                 arguments.append(value)
     return arguments, keywords

@@ -73,7 +73,9 @@ def _class(reader: Reader, node: Syntax, marks: list[str]) -> Class:
 
 
 def _function(reader: Reader, node: Syntax, name: str, marks: list[str], around: Scope) -> Function:
-    function = Function("function", around.file, reader.scope, reader.holder, reader.holder, result=Variable("return"))
+    function = Function(
+        "function", around.file, reader.scope, reader.holder, reader.holder, result=Variable("return", [])
+    )
     function.wrapped = not _HARMLESS.issuperset(marks)
     function.flavor = _flavor(name, marks)
     receiver = None
@@ -83,9 +85,9 @@ def _function(reader: Reader, node: Syntax, name: str, marks: list[str], around:
     _parameters(reader, node.child_by_field_name("parameters"), function, receiver)
     if receiver and function.positional:
         reader.receiver = function.positional[0]
-    returned = node.child_by_field_name("return_type")
-    reader.assign(function.result, annotated(reader, returned))
-    function.returns_scalar = reader.text(returned) in ("str", "bytes", "int", "float", "bool")
+    if returned := node.child_by_field_name("return_type"):
+        reader.assign(function.result, annotated(reader, returned))
+        function.returns_scalar = reader.text(returned) in ("str", "bytes", "int", "float", "bool")
     return function
 
 
@@ -102,8 +104,9 @@ def _parameters(reader: Reader, listed: Syntax | None, function: Function, recei
     """Bind them in the function, while their defaults and annotations are read in the scope around it."""
     keyword_only = False
     for part in parts(listed) if listed else ():
-        plain = part.type == "identifier"
-        spelled = reader.text(part.children[0] if part.type.endswith("_parameter") else part)
+        kind = part.type
+        plain = kind == "identifier"
+        spelled = reader.text(part.child(0) if kind.endswith("_parameter") else part)
         value = None if plain else annotated(reader, part.child_by_field_name("type"))
         if spelled == "/":
             function.keywords.clear()
@@ -113,7 +116,8 @@ def _parameters(reader: Reader, listed: Syntax | None, function: Function, recei
         else:
             is_first = not function.positional and not keyword_only
             variable = reader.bind(spelled, (receiver if is_first else None) or value, 0, function)
-            reader.assign(variable, None if plain else reader.read(part.child_by_field_name("value")))
+            if not plain:
+                reader.assign(variable, reader.read(part.child_by_field_name("value")))
             function.keywords[spelled] = variable
             function.positional += [] if keyword_only else [variable]
 
@@ -121,7 +125,7 @@ def _parameters(reader: Reader, listed: Syntax | None, function: Function, recei
 @reads("lambda")
 def _lambda(reader: Reader, node: Syntax) -> None:
     outer = reader.scope
-    function = Function("lambda", outer.file, outer, outer.definition, outer.caller, result=Variable("return"))
+    function = Function("lambda", outer.file, outer, outer.definition, outer.caller, result=Variable("return", []))
     _parameters(reader, node.child_by_field_name("parameters"), function)
     reader.scope = function
     reader.read(node.child_by_field_name("body"))

@@ -47,12 +47,11 @@ def identifier(reader: Reader, node: Syntax) -> Name:
 @reads("attribute", "member_type")
 def _attribute(reader: Reader, node: Syntax) -> Expression | None:
     children = node.named_children
-    return attribute(reader, reader.read(children[0]), children[-1])
+    owner = reader.read(children[0])
+    return owner and attribute(reader, owner, children[-1])
 
 
-def attribute(reader: Reader, owner: Expression | None, node: Syntax) -> Expression | None:
-    if owner is None:
-        return None
+def attribute(reader: Reader, owner: Expression, node: Syntax) -> Expression:
     start = node.start_byte
     name = reader.code[start : node.end_byte].decode()
     if name == "__class__":
@@ -96,6 +95,8 @@ def subscript(reader: Reader, node: Syntax, method: str = "__getitem__") -> Oper
 @reads("binary_operator", "comparison_operator")
 def _operator(reader: Reader, node: Syntax) -> Expression | None:
     operands = [reader.read(child) for child in node.named_children]
+    if not any(operands):
+        return None
     operator = node.children[1].type
     if operator in _OPERATORS:
         return reader.operate(operands[0], _OPERATORS[operator], node.start_byte)
@@ -112,7 +113,7 @@ def _list(reader: Reader, node: Syntax) -> Expression | None:
 @reads("tuple", "expression_list")
 def _tuple(reader: Reader, node: Syntax) -> Expression | None:
     elements = parts(node)
-    if any(is_starred(reader, element) for element in elements):
+    if reader.code.find(b"*", node.start_byte, node.end_byte) >= 0 and any(is_starred(reader, at) for at in elements):
         return _list(reader, node)
     return either(*[container(reader.read(element), index) for index, element in enumerate(elements)])
 

@@ -30,12 +30,12 @@ class Variable(Struct, eq=False):
     """A name in one scope, with all that is ever bound to it. None stands for a value that is not followed."""
 
     name: str
-    values: list[Expression | None] = []
-    definitions: tuple[Definition, ...] = ()
+    values: list[Expression | None]
     bound_at: int = 0
-    imported: bool = False
-    is_field: bool = False
     is_local: bool = False
+    is_field: bool = False
+    imported: bool = False
+    definitions: tuple[Definition, ...] = ()
     # For a local variable that is bound again: what all its versions flow into.
     merged: Variable | None = None
 

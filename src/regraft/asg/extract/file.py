@@ -1,30 +1,14 @@
 """Read one file into facts."""
 
-import re
-
 from tree_sitter import Node as Syntax
 
 from regraft.asg.extract import annotations, bindings, calls, control, definitions, expressions, statements  # noqa: F401 (rules)
 from regraft.asg.extract.facts import Facts, Name
 from regraft.asg.extract.reader import Reader, variable_of
-from regraft.asg.source import Source, parse
-
-# Levels of the syntax tree. Python's own parser stops at 200 brackets and 100 indents.
-MAX_NESTING = 1000
-MAX_INDENTS = 200
-_DEEP_INDENT = re.compile(rb"\n[ \t]{%d}" % MAX_INDENTS)
+from regraft.asg.source import Source
 
 
-class NestedTooDeeply(Exception):
-    pass
-
-
-def extract(source: Source) -> Facts:
-    if _indented_too_deeply(source.code):
-        raise NestedTooDeeply
-    root = parse(source.code).root_node
-    if _nested_too_deeply(root):
-        raise NestedTooDeeply
+def extract(source: Source, root: Syntax) -> Facts:
     reader = Reader(source.path, source.code)
     reader.read_children(root)
     reader.facts.error_at = _first_error(root)
@@ -32,30 +16,6 @@ def extract(source: Source) -> Facts:
     _settle_returns(reader)
     _settle_fields(reader.facts)
     return reader.facts
-
-
-def _indented_too_deeply(code: bytes) -> bool:
-    """Asked before parsing, because the grammar's scanner keeps its indents in a buffer of fixed size."""
-    if not _DEEP_INDENT.search(code):
-        return False
-    indents: list[int] = []
-    for line in filter(bytes.strip, code.split(b"\n")):
-        indent = len(line) - len(line.lstrip())
-        while indents and indents[-1] >= indent:
-            indents.pop()
-        indents.append(indent)
-        if len(indents) > MAX_INDENTS:
-            return True
-    return False
-
-
-def _nested_too_deeply(root: Syntax) -> bool:
-    level = [root]
-    for room in range(MAX_NESTING, 0, -1):
-        level = [child for node in level for child in node.named_children if child.descendant_count >= room]
-        if not level:
-            return False
-    return True
 
 
 def _first_error(root: Syntax) -> int | None:
@@ -70,7 +30,8 @@ def _first_error(root: Syntax) -> int | None:
 def _settle_names(facts: Facts) -> None:
     """Only now is it known which scope binds each name."""
     for name in facts.names:
-        variable = name.variable = variable_of(name)
+        is_plain = name.version is not None
+        variable = name.variable = name.scope.variables[name.name] if is_plain else variable_of(name)
         if variable and name.version is None:
             name.version = variable.merged or variable
     facts.module.variables = {name: found for name, found in facts.module.variables.items() if found.values}

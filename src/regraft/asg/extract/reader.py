@@ -1,5 +1,6 @@
 """The state of one pass over a file's tree: the scope it is in, and how names are bound there."""
 
+from collections import defaultdict
 from collections.abc import Callable
 from typing import Any, Literal
 
@@ -23,7 +24,14 @@ from regraft.asg.schema import MODULE_QUALNAME, NodeKind
 from regraft.asg.source import PYTHON
 
 Rule = Callable[["Reader", Syntax], Expression | None]
-_RULES: dict[int | None, Rule] = {}
+
+
+def _read_children(reader: "Reader", node: Syntax) -> None:
+    for child in node.named_children:
+        _RULES[child.kind_id](reader, child)
+
+
+_RULES: dict[int | None, Rule] = defaultdict(lambda: _read_children)
 
 
 def reads(*types: str) -> Callable[[Callable[["Reader", Syntax], Any]], Rule]:
@@ -51,11 +59,9 @@ class Reader:
         self.versions = Versions()
 
     def read(self, node: Syntax | None) -> Expression | None:
-        return None if node is None else _RULES.get(node.kind_id, Reader.read_children)(self, node)
+        return None if node is None else _RULES[node.kind_id](self, node)
 
-    def read_children(self, node: Syntax) -> None:
-        for child in node.named_children:
-            _RULES.get(child.kind_id, Reader.read_children)(self, child)
+    read_children = _read_children
 
     def text(self, node: Syntax | None) -> str:
         return "" if node is None else self.code[node.start_byte : node.end_byte].decode()
@@ -75,7 +81,7 @@ class Reader:
         scope = scope or self.scope
         variable = scope.variables.get(name)
         if variable is None:
-            variable = scope.variables[name] = Variable(name, [], (), at, is_local=scope.kind == "function")
+            variable = scope.variables[name] = Variable(name, [], at, scope.kind == "function")
         version = self._new_version(variable, value) if variable.is_local and variable.values else variable
         variable.values.append(value)
         if variable.is_local:

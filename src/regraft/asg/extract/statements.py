@@ -13,7 +13,7 @@ _ERROR_NAME = re.compile(r"\w*(?:Error|Exception)\b")
 
 
 def _imported(reader: Reader, path: Syntax) -> Import:
-    module = re.sub(r"[\s\\]", "", reader.text(path))
+    module = "".join(reader.text(path).replace("\\", "").split())
     deferred = reader.scope.caller.kind == "function"
     found = Import(module, path.start_byte, path.end_byte, reader.scope, reader.holder, deferred, reader.type_checking)
     reader.facts.imports.append(found)

@@ -1,12 +1,12 @@
 """The edges that one file's code makes."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from regraft.asg.extract.facts import Attribute, Call, Class, Definition, Expression, Import, Name, Variable
 from regraft.asg.resolve.layout import External, Missing, Module
 from regraft.asg.resolve.names import Origin
 from regraft.asg.resolve.program import Program
-from regraft.asg.resolve.values import Object
+from regraft.asg.resolve.values import Object, Value
 from regraft.asg.schema import Edge, EdgeKind
 
 # An operator on something that may be of more classes than this is most likely on none of them.
@@ -16,7 +16,7 @@ _READ_KINDS = {"read": ("variable", "class", "function"), "object": ("variable",
 
 
 def edges_of(program: Program, file: str) -> list[Edge]:
-    return sorted(_Edges(program, file).found)
+    return list(dict.fromkeys(_Edges(program, file).found))
 
 
 class _Edges:
@@ -24,13 +24,14 @@ class _Edges:
         self._program, self._facts = program, program.facts[file]
         self._values, self._nodes, self._ids = program.flow.values, program.nodes, program.nodes.ids
         self._line_of = program.sources[file].line_of
-        self.found: set[Edge] = set()
+        self.found: list[Edge] = []
         self._structure()
         for imported in self._facts.imports:
             self._import(imported)
+        has_stars = any(imported.name == "*" for imported in self._facts.imports)
         for name in self._facts.names:
             variable = name.variable
-            if variable is None or variable.definitions or variable.imported:
+            if (variable.definitions or variable.imported) if variable else (name.role != "called" or has_stars):
                 self._reads(name, program.names.of_name(name))
         for attribute in self._facts.attributes:
             self._attribute(attribute)
@@ -39,7 +40,7 @@ class _Edges:
         self._operations()
 
     def _add(self, source: Definition, target: str, kind: EdgeKind, at: int) -> None:
-        self.found.add(Edge(self._ids[source], target, kind, self._line_of(at)))
+        self.found.append(Edge(self._ids[source], target, kind, self._line_of(at)))
 
     def _structure(self) -> None:
         for found in self._facts.definitions:
@@ -65,7 +66,7 @@ class _Edges:
         module, target = self._ids[self._facts.module.definition], self._nodes.of(found)
         if target != module:
             line = self._line_of(imported.start)
-            self.found.add(Edge(module, target, "imports", line, imported.deferred, imported.type_checking))
+            self.found.append(Edge(module, target, "imports", line, imported.deferred, imported.type_checking))
 
     def _reads(self, use: Name | Attribute, origins: Iterable[Origin]) -> None:
         kinds = _READ_KINDS.get(use.role, ("variable",))
@@ -92,15 +93,15 @@ class _Edges:
     def _call(self, call: Call) -> None:
         if call.kind == "partial":
             return
-        for target in self._called(call.function, with_init=True):
+        values = self._program.flow.called.get(call)
+        for target in self._called(call.function, self._values(call.function) if values is None else values, True):
             self._add(call.scope.caller, target, "calls", call.start)
         if call.kind == "decorator":
             named = call.function.function if type(call.function) is Call else call.function
-            for decorator in self._called(named, with_init=False):
-                self.found.add(Edge(decorator, self._ids[call.holder], "decorates", self._line_of(call.start)))
+            for decorator in self._called(named, self._values(named), with_init=False):
+                self.found.append(Edge(decorator, self._ids[call.holder], "decorates", self._line_of(call.start)))
 
-    def _called(self, function: Expression, with_init: bool) -> list[str]:
-        values = self._values(function)
+    def _called(self, function: Expression, values: Sequence[Value], with_init: bool) -> list[str]:
         if not values:
             external = self._program.classes.denoted(function)
             return [self._nodes.of(external)] if type(external) is External else []

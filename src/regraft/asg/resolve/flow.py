@@ -41,6 +41,8 @@ class Flow:
     def __init__(self, names: Names, classes: Classes, members: Members, files: Sequence[Facts]) -> None:
         self._names, self._classes, self._members = names, classes, members
         self._cells: dict[Variable, Values] = {}
+        # What each call with arguments calls, as it was last worked out.
+        self.called: dict[Call, Values] = {}
         self._overfull: set[Variable] = set()
         # The steps to take again when a variable gains a value.
         self._readers: defaultdict[Variable, list[Step]] = defaultdict(list)
@@ -98,8 +100,7 @@ class Flow:
         grown = tuple(dict.fromkeys((*cell, *new))) if cell or len(new) > 1 else new
         if len(grown) > MAX_INSTANCES and (len(grown) > MAX_VALUES or sum(map(_holds_instance, grown)) > MAX_INSTANCES):
             self._overfull.add(variable)
-            self._cells[variable] = [value for value in cell[:1] if type(value) is Object and not value.exact]
-            return
+            grown = [value for value in cell[:1] if type(value) is Object and not value.exact]
         self._cells[variable] = grown
         if readers := self._readers.pop(variable, None):
             self._pending.update(dict.fromkeys(readers))
@@ -123,10 +124,12 @@ class Flow:
                 self._add(origin, values)
 
     def _pass_arguments(self, call: Call) -> None:
-        for value in self.values(call.function):
+        self.called[call] = self._rules[type(call.function)](call.function)
+        for value in self.called[call]:
             for callee in self._members.callees(value):
                 for parameter, argument in _matched(call, callee):
-                    if (values := self.values(argument)) and not self._classes.is_declared(parameter.values[0]):
+                    values = argument and self._rules[type(argument)](argument)
+                    if values and not self._classes.is_declared(parameter.values[0]):
                         self._add(parameter, values)
 
     def _name(self, name: Name) -> Values:
@@ -143,8 +146,10 @@ class Flow:
         return values
 
     def _attribute(self, attribute: Attribute) -> Values:
-        values: list[Value] = []
         owners = self._rules[type(attribute.object)](attribute.object)
+        if not owners:
+            return ()
+        values: list[Value] = []
         for owner in owners:
             member = self._members.of(owner, attribute.name)
             values += member.fixed
@@ -177,7 +182,7 @@ class Flow:
             return [value for value in values if type(value) is Object or _is_inside(value, function)]
         if function.echoed:
             echoed = (argument for parameter, argument in _matched(call, callee) if parameter in function.echoed)
-            return [*values, *(value for argument in echoed for value in self.values(argument))]
+            return [*values, *(value for argument in echoed if argument for value in self.values(argument))]
         return values
 
     def _operation(self, operation: Operation) -> Values:
@@ -212,13 +217,12 @@ def _distinct(values: Values) -> Values:
     return distinct if len(distinct) <= MAX_VALUES else ()
 
 
-def _matched(call: Call, callee: Bound) -> list[tuple[Variable, Expression]]:
-    function = callee.function
-    pairs = [pair for pair in zip(function.positional[callee.given :], call.arguments, strict=False) if pair[1]]
-    for keyword in call.keywords:
-        if keyword.value and keyword.name in function.keywords:
-            pairs.append((function.keywords[keyword.name], keyword.value))
-    return pairs  # type: ignore[return-value]
+def _matched(call: Call, callee: Bound) -> Iterable[tuple[Variable, Expression | None]]:
+    parameters = callee.function.keywords
+    pairs = zip(callee.function.positional[callee.given :], call.arguments, strict=False)
+    if not call.keywords:
+        return pairs
+    return [*pairs, *((parameters[given.name], given.value) for given in call.keywords if given.name in parameters)]
 
 
 def _is_inside(value: Value, function: Function) -> bool:
