@@ -7,7 +7,7 @@ from functools import cache
 
 from regraft.asg import syntax
 from regraft.asg.graph import Graph
-from regraft.asg.schema import Node, Reference
+from regraft.asg.schema import Node
 
 # A file and a line in it.
 Spot = tuple[str, int]
@@ -22,10 +22,19 @@ class Code:
         self.runner = cache(self._runner)
         self.own_lines = cache(self._own_lines)
         self._body_start = cache(self._find_body_start)
-        self._references = cache(self._references_by_line)
+        self._named = cache(self._named_by_line)
+        self.defaults = cache(self._defaults)
 
-    def references_at(self, spot: Spot) -> list[Reference]:
-        return self._references(spot[0]).get(spot[1], [])
+    def named_at(self, spot: Spot) -> list[Node]:
+        """The repo's definitions that a line refers to."""
+        return self._named(spot[0]).get(spot[1], [])
+
+    def constants_at(self, spot: Spot) -> list[Node]:
+        variables = (node for node in self.named_at(spot) if node.kind == "variable" and not node.instance)
+        return [node for node in variables if self.editable(node.file)]
+
+    def header(self, function: Node) -> range:
+        return range(function.start_line, self._body_start(function))
 
     def text(self, node: Node) -> str:
         return self.graph.sources[node.file].lines(node.start_line, node.end_line)
@@ -56,8 +65,15 @@ class Code:
         body = self._body_start(node) if node.kind == "function" else 0
         return tuple(sorted(lines, key=lambda line: line < body)) or (node.start_line,)
 
-    def _references_by_line(self, file: str) -> dict[int, list[Reference]]:
+    def _defaults(self, function: Node) -> list[Node]:
+        """The constants in a function's default values."""
+        constants = [node for line in self.header(function) for node in self.constants_at((function.file, line))]
+        parameters = syntax.parameters(syntax.definition(self.graph.sources[function.file], function))
+        return [node for node in constants if any(node.name in (parameter.default or "") for parameter in parameters)]
+
+    def _named_by_line(self, file: str) -> dict[int, list[Node]]:
         found = defaultdict(list)
         for reference in self.graph.references(file):
-            found[reference.line].append(reference)
+            if reference.target and (node := self.graph.node(reference.target)).file:
+                found[reference.line].append(node)
         return found

@@ -16,23 +16,28 @@ PASSING_POWER = 1.0
 SIZE_POWER = 0.5
 # Code that runs on import runs whatever the test, and mostly only defines things.
 IMPORT_TIME = 0.05
+# A constant is less often wrong than a line that computes.
+CONSTANT = 0.5
 
 
 class Spectrum:
-    """How many passing tests run each line."""
+    """How many passing tests depend on each line."""
 
     def __init__(self, code: Code, outcome: Outcome) -> None:
         self._code = code
         self._passed = len(outcome.passed)
+        self._readers: dict[Node, int] = {}
         self._counts: dict[str, Counter[int]] = defaultdict(Counter)
         for test in outcome.passed:
             for file, lines in outcome.trace.lines.get(test, {}).items():
-                if code.editable(file):
-                    self._counts[file].update(lines)
+                self._counts[file].update(lines)
 
     def passing(self, spot: Spot) -> int:
+        node = self._code.runner(spot)
+        if node.kind == "function":
+            return self._counts[spot[0]][spot[1]]
         # A module's top level is traced only in whichever test imports it first, yet all of them depend on it.
-        return self._counts[spot[0]][spot[1]] if self._code.runner(spot).kind == "function" else self._passed
+        return self._reading(node) if node.kind == "variable" else self._passed
 
     def weights(self, scenes: Sequence[Scene]) -> dict[Spot, float]:
         failing = Counter(spot for scene in scenes for spot in scene.spots)
@@ -41,26 +46,48 @@ class Spectrum:
             for spot, count in failing.items()
         }
 
+    def _reading(self, constant: Node) -> int:
+        """The passing tests of the busiest line that reads a constant."""
+        if constant not in self._readers:
+            self._readers[constant] = 0  # Constants may be made from each other.
+            reads = [read for read in self._code.graph.references_to(constant.id) if read.kind != "imported"]
+            counts = [self._passing_at((read.file, read.line), constant) for read in reads]
+            self._readers[constant] = max(counts, default=self._passed)
+        return self._readers[constant]
+
+    def _passing_at(self, spot: Spot, constant: Node) -> int:
+        node = self._code.graph.node_at(*spot)
+        if node and node.kind == "function" and constant in self._code.defaults(node):
+            counts = self._counts[node.file]
+            return max(counts[line] for line in range(self._code.header(node).stop, node.end_line + 1))
+        return self.passing(spot)
+
 
 def covered(code: Code, spectrum: Spectrum, scenes: Sequence[Scene]) -> list[Clue]:
-    """A clue for each node that a failing test ran."""
+    """A clue for each node that a failing test depends on."""
     by_node: dict[Node, dict[int, float]] = defaultdict(dict)
     for spot, weight in sorted(spectrum.weights(scenes).items()):
         by_node[code.runner(spot)][spot[1]] = weight
     clues = []
     for node, weights in by_node.items():
         lines = tuple(sorted(weights, key=lambda line: -weights[line]))
-        best = weights[lines[0]]
-        if node.kind != "function":
-            clues.append(Clue(node.id, best * IMPORT_TIME, "it runs on import", lines))
-            continue
-        spot = (node.file, lines[0])
-        why = _why(lines[0], sum(spot in scene.spots for scene in scenes), len(scenes), spectrum.passing(spot))
-        clues.append(Clue(node.id, best * (sum(weights.values()) / best) ** SIZE_POWER, why, lines))
+        weight = weights[lines[0]]
+        if node.kind == "function":
+            weight *= (sum(weights.values()) / weight) ** SIZE_POWER
+        else:
+            weight *= CONSTANT if node.kind == "variable" else IMPORT_TIME
+        clues.append(Clue(node.id, weight, _why(node, (node.file, lines[0]), spectrum, scenes), lines))
     return clues
 
 
-def _why(line: int, failing: int, total: int, passing: int) -> str:
-    failed = "the failing test" if total == 1 else f"{failing} of the {total} failing tests"
+def _why(node: Node, spot: Spot, spectrum: Spectrum, scenes: Sequence[Scene]) -> str:
+    if node.kind in ("module", "class"):
+        return "it runs on import"
+    if all(spot in scene.untraced for scene in scenes if spot in scene.spots):
+        return "the test can reach it, in code that left no trace"
+    failing, passing = sum(spot in scene.spots for scene in scenes), spectrum.passing(spot)
+    failed = "the failing test" if len(scenes) == 1 else f"{failing} of the {len(scenes)} failing tests"
+    if node.kind == "variable":
+        return f"it is read in {failed}"
     passed = {0: "no passing test", 1: "1 passing test"}.get(passing, f"{passing} passing tests")
-    return f"line {line} is run by {failed} and {passed}"
+    return f"line {spot[1]} is run by {failed} and {passed}"

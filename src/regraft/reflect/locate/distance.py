@@ -28,8 +28,8 @@ def _why(weight: float) -> str:
 
 def _distances(code: Code, scene: Scene, ran: Container[str]) -> dict[str, int]:
     """Edges from the failing line of the test. The rest of the test is one edge further."""
-    asserted = [reference.target for spot in scene.test_spots for reference in code.references_at(spot)]
-    steps = dict.fromkeys([*filter(None, asserted), *(node.id for node in scene.test_nodes)], 0)
+    asserted = [node for spot in scene.test_spots for node in code.named_at(spot)]
+    steps = {node.id: 0 for node in (*asserted, *scene.test_nodes)}
     pending = deque(steps)
     while pending:
         id = pending.popleft()

@@ -36,7 +36,7 @@ def _clues(code: Code, failure: Failure) -> Iterator[Clue]:
         callees = _nearest(code, call[1].replace(".<locals>", ""), failure)
         for node in callees:
             weight = (CALLED_BY_THE_TEST if by_the_test else UNFIT_SIGNATURE) / len(callees)
-            header = tuple(line for line in code.own_lines(node) if code.runner((node.file, line)) != node)
+            header = tuple(line for line in code.own_lines(node) if line in code.header(node))
             yield Clue(node.id, weight, "a call does not fit its signature", header)
     elif failure.error == "NameError" and code.editable(raised_in):
         yield Clue(code.graph.module_of(raised_in).id, LACKS_A_NAME, "it lacks a name that its code uses")
@@ -52,10 +52,9 @@ def _clues(code: Code, failure: Failure) -> Iterator[Clue]:
 
 def _nearest(code: Code, name: str, failure: Failure) -> list[Node]:
     """The definitions that a message may mean by a name: those that the raising code refers to, if it does to any."""
-    named = [node for node in code.graph.nodes if node.id.endswith(name) or node.qualname.endswith(name)]
     named = [
         node
-        for node in named
+        for node in code.graph.nodes
         if f".{node.id if node.kind == 'module' else node.qualname}".endswith(f".{name}")
         and node.kind != "variable"
         and code.editable(node.file)

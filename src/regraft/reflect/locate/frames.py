@@ -17,7 +17,7 @@ OWN_FAULT = 1000.0
 
 
 def on_the_stack(code: Code, scenes: Sequence[Scene]) -> list[Clue]:
-    """A factor for each node in a traceback."""
+    """A factor for each node in a traceback, and each constant that its lines read."""
     weights: dict[str, float] = defaultdict(float)
     lines: dict[str, Counter[int]] = defaultdict(Counter)
     whys: dict[str, str] = {}
@@ -31,6 +31,9 @@ def on_the_stack(code: Code, scenes: Sequence[Scene]) -> list[Clue]:
                 strongest[node.id] = max(strongest[node.id], weight)
                 lines[node.id][line] += 1
                 whys.setdefault(node.id, _why(scene, failure.error, depth, line))
+                for constant in code.constants_at((node.file, line)):
+                    strongest[constant.id] = max(strongest[constant.id], RAISED_HERE * STEP_UP ** (depth + 1))
+                    whys.setdefault(constant.id, "a line in the traceback reads it")
         for id, weight in strongest.items():
             weights[id] += weight / len(scenes)
     return [

@@ -10,6 +10,7 @@ from regraft.reflect.locate.scene import Scene, editable_stack
 
 # The log of the odds against one more fault, at one given line. Two groups stay apart only on stronger evidence.
 ANOTHER_FAULT = 12.0
+_NAMES_WHAT_IS_MISSING = {"NameError", "AttributeError", "ImportError", "ModuleNotFoundError"}
 
 
 def grouped(code: Code, spectrum: Spectrum, scenes: Sequence[Scene]) -> list[list[Scene]]:
@@ -45,8 +46,10 @@ class _Group:
 
 
 def _signature(code: Code, scene: Scene) -> Hashable:
-    """Equal for failures that are plainly one: the same error at the same line."""
+    """Equal for failures that are plainly one: the same name is missing, or one line raises the same error."""
     for failure in scene.failures[:1]:
+        if failure.error in _NAMES_WHAT_IS_MISSING and "NoneType" not in failure.message:
+            return failure.error, failure.message
         for node, line in editable_stack(code, failure)[:1]:
             return failure.error, node.file, line
         if not scene.spots or scene.result.kind == "collection":
@@ -60,7 +63,7 @@ def _suspect_spots(code: Code, scenes: Sequence[Scene]) -> frozenset[Spot]:
     if scenes[0].result.kind == "collection":
         stacks = [editable_stack(code, failure) for scene in scenes for failure in scene.failures]
         return frozenset((node.file, line) for stack in stacks for node, line in stack)
-    return frozenset(spot for spot in shared if code.runner(spot).kind == "function") or shared
+    return frozenset(spot for spot in shared if code.runner(spot).kind in ("function", "variable")) or shared
 
 
 def _obscurity(scene: Scene) -> tuple[bool, bool, int]:

@@ -7,9 +7,10 @@ from math import prod
 from msgspec.structs import replace
 
 from regraft.asg.graph import Graph
+from regraft.asg.schema import Node
 from regraft.reflect.locate.clue import Clue
 from regraft.reflect.locate.code import Code
-from regraft.reflect.locate.constants import read_by_suspects, read_by_tests
+from regraft.reflect.locate.constants import builders, with_constants
 from regraft.reflect.locate.coverage import Spectrum, covered
 from regraft.reflect.locate.distance import near_the_test
 from regraft.reflect.locate.error_kind import named_by_the_error
@@ -34,7 +35,8 @@ def locate(graph: Graph, outcome: Outcome, ignore: Collection[str] = ()) -> list
     code = Code(graph, Protected(outcome))
     spectrum = Spectrum(code, outcome)
     failing = [result for result in outcome.failing if result.id not in ignore]
-    scenes = [with_untraced_code(code, scene_of(code, r, outcome.trace.lines.get(r.id, {}))) for r in failing]
+    scenes = [scene_of(code, result, outcome.trace.lines.get(result.id, {})) for result in failing]
+    scenes = [with_constants(code, with_untraced_code(code, scene)) for scene in scenes]
     return [
         FailureGroup(tuple(scene.result.id for scene in group), _suspects(code, _weighed(code, spectrum, group)))
         for group in grouped(code, spectrum, scenes)
@@ -68,8 +70,8 @@ def _weighed(code: Code, spectrum: Spectrum, scenes: Sequence[Scene]) -> list[Cl
         factors[clue.node].append(clue)
     leaders = _heaviest(_multiplied(clue, factors[id]) for id, clue in ran.items())
     lead = leaders[0].weight if leaders else 1.0
-    named = (*named_by_the_error(code, studied), *read_by_tests(code, studied))
-    unseen = [*read_by_suspects(code, leaders), *(replace(clue, weight=clue.weight * lead) for clue in named)]
+    named = [replace(clue, weight=clue.weight * lead) for clue in named_by_the_error(code, studied)]
+    unseen = [*named, *builders(code, leaders)]
     return _heaviest([*leaders, *(clue for clue in unseen if code.editable(code.graph.node(clue.node).file))])
 
 
@@ -101,9 +103,15 @@ def _suspects(code: Code, clues: Sequence[Clue]) -> tuple[Suspect, ...]:
             node.file,
             node.qualname,
             score=clue.weight / total,
-            lines=tuple(dict.fromkeys(clue.lines + code.own_lines(node))),
+            lines=_lines(code, node, clue.lines),
             why=f"{clue.why[0].upper()}{clue.why[1:]}.",
         )
         for clue in clues
         for node in [code.graph.node(clue.node)]
     )
+
+
+def _lines(code: Code, node: Node, pointed: Sequence[int]) -> tuple[int, ...]:
+    """Python may report a line that is not the node's, such as the one past the end of a file that is cut short."""
+    inside = [min(max(line, node.start_line), max(node.end_line, 1)) for line in pointed]
+    return tuple(dict.fromkeys([*inside, *code.own_lines(node)]))

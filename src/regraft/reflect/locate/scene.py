@@ -18,8 +18,10 @@ class Scene:
     test_nodes: tuple[Node, ...]
     # The lines at which those stood when it failed.
     test_spots: tuple[Spot, ...]
-    # The editable lines that it is known to have run.
+    # The editable lines that it depends on.
     spots: frozenset[Spot]
+    # Those among them that only the graph vouches for.
+    untraced: frozenset[Spot] = frozenset()
 
 
 def scene_of(code: Code, result: TestResult, traced: Lines) -> Scene:

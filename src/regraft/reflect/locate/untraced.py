@@ -23,8 +23,13 @@ def with_untraced_code(code: Code, scene: Scene) -> Scene:
         return scene
     named = list(_named_in_strings(code, scene))
     reached = _reached(code, [*scene.test_nodes, *named])
-    spots = {(node.file, line) for node in reached if code.editable(node.file) for line in code.own_lines(node)}
-    return replace(scene, spots=scene.spots | spots)
+    spots = {
+        (node.file, line)
+        for node in reached
+        if code.editable(node.file) and node.kind != "variable"
+        for line in code.own_lines(node)
+    }
+    return replace(scene, spots=scene.spots | spots, untraced=frozenset(spots - scene.spots))
 
 
 def _may_be_untraced(code: Code, scene: Scene) -> bool:
