@@ -2,14 +2,18 @@ import sys
 
 import typer
 
+from benchmarks import locating, locating_cost, repair, summary
 from benchmarks.corpus import commands as corpus
 from benchmarks.corpus.manifest import CorpusError
+from regraft.errors import RegraftError
 
 app = typer.Typer(help="Measure regraft. Results go to benchmarks/results.", no_args_is_help=True, add_completion=False)
 app.add_typer(corpus.app, name="corpus")
+for module in (locating, locating_cost, repair, summary):
+    app.command(module.__name__.rpartition(".")[2])(module.main)
 
 if __name__ == "__main__":
     try:
         app(prog_name="python -m benchmarks")
-    except CorpusError as error:
+    except (CorpusError, RegraftError) as error:
         sys.exit(f"error: {error}")

@@ -34,7 +34,7 @@ def judge(case: Case, patch: Path) -> Verdict:
         if forbidden := list(filter(PROTECTED.search, differing(case.broken, patched))):
             return Verdict(refused=f"the patch touches tests or configuration: {forbidden}")
         return Verdict(
-            passes=passes(case, repo),
+            passes=passing_tests(case, repo) >= case.test_count,  # skipping is not passing
             same_as_upstream=any(
                 all(shape(patched, name) == shape(tree, name) for name in differing(patched, tree))
                 for tree in case.fixed
@@ -43,14 +43,15 @@ def judge(case: Case, patch: Path) -> Verdict:
         )
 
 
-def passes(case: Case, repo: Path, timeout: float = 300) -> bool:
+def passing_tests(case: Case, repo: Path) -> int:
+    """How many tests pass, or 0 if any fails."""
     command = [case.python, "-m", "pytest", "-q", *case.pytest_args]
     try:
-        done = subprocess.run(command, cwd=repo, capture_output=True, timeout=timeout)
+        done = subprocess.run(command, cwd=repo, capture_output=True, timeout=300)
     except subprocess.TimeoutExpired:
-        return False
-    passed = re.findall(rb"(\d+) passed", done.stdout) or [b"0"]  # skipping is not passing
-    return done.returncode == 0 and int(passed[-1]) >= case.test_count
+        return 0
+    passed = re.findall(rb"(\d+) passed", done.stdout) or [b"0"]
+    return 0 if done.returncode else int(passed[-1])
 
 
 def shape(tree: Tree, path: str, qualname: str | None = None) -> str | bytes | None:

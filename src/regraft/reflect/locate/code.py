@@ -26,7 +26,7 @@ class Code:
         self.defaults = cache(self._defaults)
 
     def named_at(self, spot: Spot) -> list[Node]:
-        """The repo's definitions that a line refers to."""
+        """The repo's definitions that a line calls or reads."""
         return self._named(spot[0]).get(spot[1], [])
 
     def constants_at(self, spot: Spot) -> list[Node]:
@@ -73,7 +73,11 @@ class Code:
 
     def _named_by_line(self, file: str) -> dict[int, list[Node]]:
         found = defaultdict(list)
-        for reference in self.graph.references(file):
-            if reference.target and (node := self.graph.node(reference.target)).file:
-                found[reference.line].append(node)
+        pending = [self.graph.module_of(file)]
+        while pending:
+            id = pending.pop().id
+            pending += self.graph.children(id)
+            for edge in self.graph.edges_from(id, "calls", "reads"):
+                if (node := self.graph.node(edge.target)).file:
+                    found[edge.line].append(node)
         return found

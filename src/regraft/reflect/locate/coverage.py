@@ -50,8 +50,9 @@ class Spectrum:
         """The passing tests of the busiest line that reads a constant."""
         if constant not in self._readers:
             self._readers[constant] = 0  # Constants may be made from each other.
-            reads = [read for read in self._code.graph.references_to(constant.id) if read.kind != "imported"]
-            counts = [self._passing_at((read.file, read.line), constant) for read in reads]
+            graph = self._code.graph
+            reads = graph.edges_to(constant.id, "reads")
+            counts = [self._passing_at((graph.node(read.source).file, read.line), constant) for read in reads]
             self._readers[constant] = max(counts, default=self._passed)
         return self._readers[constant]
 

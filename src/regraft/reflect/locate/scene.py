@@ -47,7 +47,8 @@ def _chain(failure: Failure | None) -> Iterator[Failure]:
 
 
 def _known_frames(code: Code, failure: Failure) -> list[Frame]:
-    return [frame for frame in failure.frames if frame.in_repo and frame.file in code.graph.sources]
+    """A doctest's example is left out: it is a test, although it stands in editable code."""
+    return [f for f in failure.frames if f.in_repo and f.file in code.graph.sources and f.function != "<doctest>"]
 
 
 def _test_node(graph: Graph, result: TestResult) -> Node | None:

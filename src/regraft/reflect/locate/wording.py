@@ -22,7 +22,7 @@ _WORD = re.compile(r"[A-Z]{2,}(?![a-z])|[A-Z]?[a-z]{2,}")
 
 def worded_alike(code: Code, scenes: Sequence[Scene], nodes: Sequence[Node]) -> list[Clue]:
     """A factor for each of `nodes`, by the words that it shares with the failing tests, the rarer the better."""
-    texts = {node.id: _words(code.text(node)) if node.kind == "function" else set() for node in nodes}
+    texts = {node.id: _words(code.text(node)) if node.kind in ("function", "variable") else set() for node in nodes}
     holders = Counter(word for words in texts.values() for word in words)
     rarity = {word: log((len(nodes) + 1) / count) for word, count in holders.items()}
     titles = _shares([_words(scene.result.id.rpartition("/")[2]) for scene in scenes])
