@@ -1,7 +1,8 @@
 """The command's entry point. Each command imports what it needs when it runs, so that --help is quick."""
 
+import atexit
+import gc
 import sys
-from importlib.metadata import version
 from typing import Annotated
 
 import typer
@@ -21,6 +22,8 @@ for _command in (
 
 def _print_version(wanted: bool) -> None:
     if wanted:
+        from importlib.metadata import version
+
         print(f"regraft {version('regraft')}")
         raise typer.Exit
 
@@ -35,6 +38,8 @@ def _regraft(
 
 
 def main(arguments: list[str] | None = None) -> None:
+    # Or the collector walks a large graph once more on the way out.
+    atexit.register(gc.freeze)
     words = sys.argv[1:] if arguments is None else arguments
     # Split here, or a test path after `--` would be taken for PATH.
     cut = words.index("--") if "--" in words else len(words)

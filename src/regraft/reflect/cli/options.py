@@ -55,7 +55,7 @@ AllowEnv = Annotated[
 ]
 AllowPath = Annotated[
     list[Path] | None,
-    Option(metavar="PATH", exists=True, help="Let tests use a file or folder. Repeatable.", rich_help_panel=_SANDBOX),
+    Option(metavar="PATH", exists=True, help="Let tests read a file or folder. Repeatable.", rich_help_panel=_SANDBOX),
 ]
 TestSeconds = Annotated[
     float | None, Option(metavar="N", min=0.1, help="When a test counts as hung.", rich_help_panel=_SANDBOX)

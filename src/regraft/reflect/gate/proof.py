@@ -61,7 +61,7 @@ def _regression(ground: Ground, finalist: Finalist, after: Outcome, excused: Col
         reasons.append(f"{lead.id} passes alone, and still fails in the whole suite")
     if reasons:
         return Audit("regression", False, reasons[0])
-    return Audit("regression", True, f"the {len(before.passed - set(excused))} tests that passed before still pass")
+    return Audit("regression", True, f"what passed before still passes ({len(before.passed - set(excused)):,} in all)")
 
 
 def _counts(outcome: Outcome) -> Counter[str]:

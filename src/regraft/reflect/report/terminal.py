@@ -73,7 +73,7 @@ def _section(title: str, lines: Iterable[Text]) -> Iterator[Text]:
 def _evidence(result: Result) -> Iterator[Text]:
     for operation in result.operations:
         yield shown(f"{operation.proposer:12}", "cyan") + shown(operation.summary)
-    yield shown(f"{'tests':12}", "green") + shown(f"{counted(result.mended, 'test')} that did not pass now do")
+    yield shown(f"{'tests':12}", "green") + shown(f"it mends {counted(result.mended, 'test')}")
     for audit in result.audits:
         yield shown(f"{audit.name:12}", "green") + shown(audit.reason)
 

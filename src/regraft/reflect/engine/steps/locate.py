@@ -10,6 +10,7 @@ from regraft.reflect.engine.change import Change
 from regraft.reflect.engine.plan import hypotheses_for
 from regraft.reflect.engine.state import Excuse, State
 from regraft.reflect.locate import ranking
+from regraft.reflect.locate.hint import with_hint
 from regraft.reflect.propose.environment import environment_fault
 from regraft.sandbox.outcome import Outcome
 
@@ -19,7 +20,8 @@ def locate(state: State, bench: Bench) -> Change:
     assert stage
     graph, outcome = bench.graph(stage.operations), bench.store.outcome(stage.outcome)
     excused = environment_faults(graph, outcome, state.excused)
-    groups = tuple(ranking.locate(graph, outcome, ignore={*state.excused, *excused}))
+    found = ranking.locate(graph, outcome, ignore={*state.excused, *excused})
+    groups = tuple(with_hint(group, state.settings.hint) for group in found)
     stage = replace(stage, groups=groups)
     leads = [group.suspects[0].node for group in groups if group.suspects]
     return Change(

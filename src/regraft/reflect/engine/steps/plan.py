@@ -13,6 +13,8 @@ _SMALLEST_ANSWER = 200
 
 def plan(state: State, _: Bench) -> Change:
     put_down = (after_attempt(state.in_hand[1]),) if state.work else ()
+    if state.unlocated:
+        return Change("look at the side branch first", plan=put_down, work=None)
     live = [each for each in merged(state, Change("", plan=put_down)).plan if each.status == "open"]
     spent = _spent_budget(state)
     affordable = [each for each in live if not (spent and PROPOSERS[each.proposer].asks_model)]

@@ -46,7 +46,7 @@ def propose(state: State, bench: Bench) -> Change:
             raise OutOfTime
         hypothesis = closed(hypothesis, "nothing more can be asked within the budgets")
     return Change(
-        f"{len(proposal.candidates)} candidates from {hypothesis.proposer} at {hypothesis.suspect.node}",
+        f"{hypothesis.proposer} at {hypothesis.suspect.node} proposes {len(proposal.candidates)}",
         plan=(hypothesis,),
         work=replace(work, candidates=proposal.candidates),
         spent=Spent(tokens=proposal.tokens, answers=int(answered)),

@@ -37,7 +37,7 @@ def screen(state: State, bench: Bench) -> Change:
         turned_down=hypothesis.turned_down + screening.turned_down,
     )
     return Change(
-        f"tried {len(screening.tried)} candidates at {hypothesis.suspect.node}",
+        f"tried {len(screening.tried)} at {hypothesis.suspect.node}",
         tests=f"{len(screening.finalists)} came through, {screening.turned_down} passed and were turned down",
         plan=(hypothesis,),
         work=replace(work, candidates=screening.waiting, finalists=finalists),

@@ -1,0 +1,141 @@
+import json
+import os
+import pty
+import subprocess
+import sys
+import venv
+
+import networkx
+import pytest
+
+from tests.repos import BANNER, MENDED_TOTAL, RIGHT_BANNER, SHOP, TOTAL, command, contents, regraft, regraft_json
+from tests.scripted_server import scripted_server
+
+
+def test_with_no_terminal_the_patch_waits(make_repo, tmp_path):
+    repo = make_repo(SHOP)
+    before = contents(repo)
+    done = regraft(repo, "repair", "--model", "none", "--patch", tmp_path / "fix.patch")
+    assert (done.returncode, contents(repo)) == (0, before)
+    assert "+    return price + shipping" in done.stdout
+    assert "regraft approve " in done.stdout
+    assert "\x1b" not in done.stdout + done.stderr
+    subprocess.run(["git", "apply", tmp_path / "fix.patch"], cwd=repo, check=True)
+    assert (repo / "shop.py").read_text() == MENDED_TOTAL
+
+
+def at_a_terminal(repo, typed, *words, **variables):
+    ours, theirs = pty.openpty()
+    environment = os.environ | {"TERM": "xterm"} | variables
+    process = subprocess.Popen(command(*words), cwd=repo, stdin=theirs, stdout=theirs, stderr=theirs, env=environment)
+    os.close(theirs)
+    os.write(ours, typed.encode())
+    seen = b""
+    with os.fdopen(ours, "rb", buffering=0) as screen:
+        try:
+            while chunk := screen.read(4096):
+                seen += chunk
+        except OSError:
+            pass  # how Linux says that the other side has closed
+    assert process.wait() == 0
+    return seen.decode()
+
+
+@pytest.mark.parametrize(("typed", "decision"), [("y\n", "applied"), ("n\n", "rejected"), ("\n", "waiting")])
+def test_a_terminal_is_asked(make_repo, typed, decision):
+    repo = make_repo(SHOP)
+    assert "Why it is believed" in at_a_terminal(repo, typed, "repair", "--model", "none")
+    assert regraft_json(repo, "runs")["runs"][0]["decision"] == decision
+    assert (repo / "shop.py").read_text() == (MENDED_TOTAL if decision == "applied" else TOTAL)
+
+
+def test_a_hint_at_the_terminal_sends_the_run_on_and_no_color_keeps_it_plain(make_repo):
+    repo = make_repo(BANNER)
+    other = RIGHT_BANNER.replace("word.upper() for word in sorted(words)", "sorted(map(str.upper, words))")
+    with scripted_server([RIGHT_BANNER, other]) as server:
+        screen = at_a_terminal(repo, "h\nuse map\ny\n", "repair", "--model", server.url, NO_COLOR="1")
+    assert "use map" in json.dumps(server.requests[-1])
+    assert "map(str.upper" in (repo / "banner.py").read_text()
+    assert "\x1b" not in screen
+
+
+def test_a_doubted_patch_is_written_only_when_asked_for_by_name(make_repo):
+    test = "from m import f\ndef test_f():\n    assert f([2, 1, 3]) == [2, 1, 3]\n"
+    repo = make_repo({"m.py": "def f(v):\n    v.reverse()\n    return v\n", "test_m.py": test})
+    run = regraft_json(repo, "repair", "--model", "none")["run"]
+    assert "--doubted" in regraft_json(repo, "approve", run)["reason"]
+    assert regraft_json(repo, "approve", run, "--doubted")["applied"]
+    assert (repo / "m.py").read_text() == "def f(v):\n    return v\n"
+
+
+@pytest.mark.parametrize(
+    ("words", "named"),
+    [
+        (["repair", "nowhere"], "nowhere does not exist"),
+        (["repair", "--model", "shop.py"], "is not a model"),
+        (["repair", "--python", "nothing"], "nothing"),
+        (["repair", "--max-seconds", "-1"], "max-seconds"),
+        (["repair", "--bogus"], "--bogus"),
+        (["repair", "--patch", "no/such/folder"], "no/such/folder"),
+        (["repair", "--model", "none", "--", "-k", "no_such_test"], "no tests"),
+        (["locate", "shop.py"], "is not a folder"),
+        (["show", "*"], "no run '*'"),
+    ],
+)
+def test_bad_input_is_one_sentence_and_exit_code_2(make_repo, words, named):
+    repo = make_repo(SHOP)
+    before = contents(repo)
+    done = regraft(repo, words[0], "--json", *words[1:])
+    result = json.loads(done.stdout)
+    assert (done.returncode, result["status"], contents(repo)) == (2, "error", before)
+    assert named in result["reason"]
+    assert "Traceback" not in done.stderr
+
+
+def test_an_interpreter_without_pytest_is_named_by_repair_and_doctor(make_repo):
+    repo = make_repo(SHOP)
+    venv.create(repo / ".venv", symlinks=True)
+    repair, doctor = regraft(repo, "repair", "--model", "none"), regraft(repo, "doctor")
+    assert (repair.returncode, doctor.returncode) == (2, 1)
+    assert "pytest" in repair.stderr
+    assert "fix  interpreter" in doctor.stdout
+
+
+def test_doctor_is_content_with_a_working_setup(make_repo):
+    done = regraft(make_repo(SHOP), "doctor", "--python", sys.executable)
+    assert [line.split()[:2] for line in done.stdout.splitlines()] == [
+        ["ok", name] for name in ("sandbox", "interpreter", "llama.cpp", "model", "disk")
+    ]
+
+
+def test_text_from_a_test_cannot_drive_the_terminal(make_repo):
+    test = "def test_it():\n    raise ValueError('\\x1b[2J[bold]x[/bold] \\udcff')\n"
+    repo = make_repo({"test_it.py": test})
+    assert "\\x1b[2J[bold]x[/bold]" in regraft(repo, "repair", "--model", "none").stdout
+
+
+def test_an_unrepaired_run_says_where_the_fault_is_and_what_it_saw(make_repo):
+    done = regraft(make_repo(BANNER), "repair", "--model", "none")
+    assert done.returncode == 1
+    assert "banner.py:2" in done.stdout
+    assert "banner(words=['pear', 'fig']) returned" in done.stdout
+
+
+def test_locate_takes_pytest_arguments_without_a_path(make_repo):
+    found = regraft_json(make_repo(SHOP | BANNER), "locate", "--", "test_shop.py")
+    assert [(suspect["qualname"], suspect["lines"][0]) for suspect in found["suspects"]] == [("total", 2)]
+
+
+def test_graph_adds_what_the_tests_really_call(make_repo):
+    test = "import shop\ndef test_it():\n    getattr(shop, 'to' + 'tal')(1, 2)\n"
+    data = json.loads(regraft(make_repo({**SHOP, "test_shop.py": test}), "graph", "--observe").stdout)
+    assert networkx.node_link_graph(data).has_edge("test_shop.test_it", "shop.total")
+    assert data["graph"]["covering"]["shop.total"] == ["test_shop.py::test_it"]
+
+
+@pytest.mark.parametrize("word", ["--help", "--version", "graph"])
+def test_light_commands_load_no_model_library(make_repo, word):
+    done = regraft(make_repo(SHOP), word, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
+    loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert (done.returncode, "typer" in loaded) == (0, True)
+    assert loaded.isdisjoint({"llama_cpp", "openai", "huggingface_hub", "gguf"})

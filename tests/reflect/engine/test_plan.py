@@ -1,0 +1,126 @@
+import regraft
+from tests.repos import BANNER, MENDED_TOTAL, RIGHT_BANNER, SHOP, STOCK, TEST_TOTAL, WRONG_BANNER, contents
+from tests.repos import regraft as run_command
+from tests.scripted_server import fenced, scripted_server
+
+
+def test_three_independent_faults_one_behind_an_import_error(make_repo):
+    repo = make_repo(
+        {
+            **STOCK,
+            **BANNER,
+            "shop.py": "from money import cents\n\n\ndef total(price, shipping):\n    return cents(price) - shipping\n",
+            "currency.py": "def cents(amount):\n    return int(amount)\n",
+            "test_shop.py": TEST_TOTAL,
+        }
+    )
+    with scripted_server([RIGHT_BANNER]) as server:
+        result = regraft.repair(repo, model=server.url, apply=True)
+    assert (result.status, result.mended, result.answers) == ("repaired", 3, 1)
+    assert sorted(operation.proposer for operation in result.operations) == [
+        "rewrite",
+        "search",
+        "search",
+        "structural",
+    ]
+    assert "cents(price) + shipping" in (repo / "shop.py").read_text()
+    shown = run_command(repo, "show", result.run).stdout
+    assert "kept   search at stock.can_ship" in shown
+    assert "pruned structural at stock.can_ship" in shown
+
+
+def test_a_repeated_answer_ends_its_branch(make_repo):
+    with scripted_server([WRONG_BANNER]) as server:
+        result = regraft.repair(make_repo(BANNER), model=server.url)
+    assert (result.status, result.reason, len(server.requests)) == ("unrepaired", "Every hypothesis was tried.", 2)
+    assert "the model repeated itself" in [branch.note for branch in result.plan]
+
+
+def test_each_budget_stops_the_run_and_says_so(make_repo):
+    repo = make_repo(BANNER)
+    with scripted_server([WRONG_BANNER]) as server:
+        assert regraft.repair(repo, model=server.url, max_answers=1).reason == "The budget of 1 model answers is spent."
+        assert regraft.repair(repo, model=server.url, max_tokens=50).reason == "The budget of 50 tokens is spent."
+    assert len(server.requests) == 1
+    assert "--max-seconds" in regraft.repair(repo, model="none", max_seconds=0.001).reason
+
+
+def test_a_failed_audit_sends_the_run_back_to_the_plan(make_repo):
+    unsafe = RIGHT_BANNER.replace("sorted(words)", "sorted(eval(repr(words)))")
+    with scripted_server([unsafe, RIGHT_BANNER]) as server:
+        result = regraft.repair(make_repo(BANNER), model=server.url)
+    assert result.status == "repaired"
+    assert "eval" not in result.diff
+    assert any(step.summary.startswith("turned down by the security audit") for step in result.steps)
+
+
+def test_a_side_branch_that_leads_nowhere_is_rolled_back(make_repo):
+    test = "from shop import total\ndef test_total():\n    assert total(5, 2) == 7\n    assert total(5, 2) == 'seven'\n"
+    repo = make_repo({**SHOP, "test_shop.py": test})
+    before = contents(repo)
+    result = regraft.repair(repo, model="none", apply=True)
+    assert any(step.summary.startswith("a side branch") for step in result.steps)
+    assert (result.status, result.diff, contents(repo)) == ("unrepaired", "", before)
+
+
+def test_two_faults_in_one_test_are_mended_in_turn(make_repo):
+    test = (
+        "import shop, stock\ndef test_both():\n    assert shop.total(50, 12) == 62\n    assert stock.can_ship(2, 2)\n"
+    )
+    result = regraft.repair(
+        make_repo({"shop.py": SHOP["shop.py"], "stock.py": STOCK["stock.py"], "test_it.py": test}), model="none"
+    )
+    assert result.status == "repaired"
+    assert "price + shipping" in result.diff
+    assert "have >= want" in result.diff
+
+
+def test_what_a_patch_leaves_unused_is_removed(make_repo):
+    code = (
+        "import json\n\n\ndef _dump(words):\n    return json.dumps(words)\n\n\n"
+        "def banner(words):\n    return _dump(words)\n"
+    )
+    repo = make_repo({**BANNER, "banner.py": code})
+    with scripted_server([RIGHT_BANNER]) as server:
+        assert regraft.repair(repo, model=server.url, apply=True).status == "repaired"
+    assert fenced((repo / "banner.py").read_text()) == RIGHT_BANNER
+
+
+def test_an_order_dependent_test_is_named_and_never_counted(make_repo):
+    leaky = "SEEN = []\ndef test_first():\n    SEEN.append(1)\ndef test_second():\n    assert not SEEN\n"
+    repo = make_repo({**SHOP, "test_leaky.py": leaky})
+    result = regraft.repair(repo, model="none", apply=True)
+    assert (result.status, result.mended) == ("partial", 1)
+    assert result.excused["test_leaky.py::test_second"].kind == "unstable"
+    assert (repo / "shop.py").read_text() == MENDED_TOTAL
+
+
+def test_a_flaky_test_never_proves_a_patch(make_repo, tmp_path):
+    # It fails its first three runs, whatever the code, and then passes.
+    counter = tmp_path / "count"
+    counter.write_text("")
+    test = f"""
+        from shop import total
+        def test_luck():
+            with open({str(counter)!r}, "a") as runs:
+                runs.write("x")
+                lucky = runs.tell() > 3
+            assert total(1, 1) is not None and lucky
+    """
+    repo = make_repo({"shop.py": MENDED_TOTAL, "test_luck.py": test})
+    result = regraft.repair(repo, model="none", apply=True, policy=regraft.Policy(backend="none"))
+    assert (result.status, result.diff) == ("unrepaired", "")
+    assert result.excused["test_luck.py::test_luck"].kind == "unstable"
+
+
+def test_a_missing_package_is_an_error_and_no_patch(make_repo):
+    result = regraft.repair(make_repo({**SHOP, "shop.py": "import notthere\n" + SHOP["shop.py"]}), model="none")
+    assert (result.status, result.plan) == ("error", ())
+    assert "notthere" in result.reason
+
+
+def test_doctests_are_mended_in_the_code_and_not_in_the_docstring(make_repo):
+    code = 'def double(n):\n    """\n    >>> double(4)\n    8\n    >>> double(5)\n    10\n    """\n    return n + 2\n'
+    repo = make_repo({"twice.py": code})
+    assert regraft.repair(repo, model="none", pytest_args=["--doctest-modules"], apply=True).status == "repaired"
+    assert (repo / "twice.py").read_text() == code.replace("n + 2", "n * 2")

@@ -1,0 +1,67 @@
+import pytest
+
+import regraft
+
+CASES = {
+    "operator": ("def f(a, b):\n    return a - b\n", "assert f(5, 3) == 8 and f(9, 1) == 10", "a + b"),
+    "bound": ("def f(n):\n    return sum(range(n))\n", "assert f(3) == 6 and f(5) == 15", "range(n + 1)"),
+    "argument order": ("def f(a, b):\n    return divmod(b, a)\n", "assert f(7, 2) == (3, 1)", "divmod(a, b)"),
+    "None guard": (
+        "def f(s):\n    return s.upper()\n",
+        "assert f('a') == 'A'\n    assert f(None) is None",
+        "if s is None:",
+    ),
+    "empty guard": (
+        "def f(v):\n    return sum(v) / len(v)\n",
+        "assert f([2]) == 2\n    assert f([]) == 0",
+        "if not v:",
+    ),
+    "missing check": (
+        "def f(size):\n    return [0] * size\n",
+        "assert f(0) == []\n    with pytest.raises(ValueError):\n        f(-2)",
+        "if size < 0:",
+    ),
+    "wider except": (
+        "def f(s):\n    try:\n        return int(s)\n    except ValueError:\n        return -1\n",
+        "assert f([2]) == -1",
+        "except (ValueError, TypeError):",
+    ),
+    "error class": (
+        "def f(s):\n    raise KeyError(s)\n",
+        "with pytest.raises(TypeError):\n        f(1)",
+        "raise TypeError(s)",
+    ),
+    "unused parameter": ("def f(w, h):\n    return w * w\n", "assert f(2, 5) == 10 and f(3, 4) == 12", "h"),
+    "keyword not passed on": (
+        "def g(s, fill=' '):\n    return s.rjust(3, fill)\ndef f(s, fill):\n    return g(s)\n",
+        "assert g('a') == '  a'\n    assert f('a', '0') == '00a' and f('b', '.') == '..b'",
+        "g(s, fill=fill)",
+    ),
+    "named constant": (
+        "HOUR = 66\ndef f(h):\n    return h * HOUR\n",
+        "assert f(2) == 120 and f(3) == 180",
+        "HOUR = 60",
+    ),
+    "string": ("def f(n):\n    return 'Helo, ' + n\n", "assert f('Al') == 'Hello, Al'", "'Hello, '"),
+    "f prefix": ("def f(n):\n    return 'Hi {n}'\n", "assert f('Al') == 'Hi Al' and f('B') == 'Hi B'", "f'Hi {n}'"),
+    "missing return": ("def f(v):\n    sorted(v)\n", "assert f([2, 1]) == [1, 2]", "return sorted(v)"),
+    "sibling method": ("def f(s):\n    return s.lstrip()\n", "assert f(' a ') == 'a'", "s.strip()"),
+}
+
+
+@pytest.mark.parametrize(("code", "test", "fix"), CASES.values(), ids=CASES)
+def test_search_finds_the_natural_fix(make_repo, code, test, fix):
+    repo = make_repo({"m.py": code, "test_m.py": f"import pytest\nfrom m import *\ndef test_f():\n    {test}\n"})
+    result = regraft.repair(repo, model="none")
+    assert result.status == "repaired"
+    assert fix in "\n".join(line for line in result.diff.splitlines() if line.startswith(("+ ", "+H")))
+
+
+def test_a_deletion_is_shown_and_never_applied_unasked(make_repo):
+    code = "def f(v):\n    v.reverse()\n    return v\n"
+    repo = make_repo(
+        {"m.py": code, "test_m.py": "from m import f\ndef test_f():\n    assert f([2, 1, 3]) == [2, 1, 3]\n"}
+    )
+    result = regraft.repair(repo, model="none", apply=True)
+    assert (result.status, result.applied, result.doubted.reason) == ("unrepaired", False, "it only deletes code")
+    assert (repo / "m.py").read_text() == code

@@ -1,0 +1,45 @@
+"""Small broken repos, and the command as a user runs it."""
+
+import json
+import subprocess
+import sys
+
+from tests.scripted_server import fenced
+
+TOTAL = "def total(price, shipping):\n    return price - shipping\n"
+TEST_TOTAL = (
+    "from shop import total\n\n\ndef test_total():\n    assert total(500, 120) == 620\n    assert total(30, 7) == 37\n"
+)
+SHOP = {"shop.py": TOTAL, "test_shop.py": TEST_TOTAL}
+MENDED_TOTAL = TOTAL.replace("-", "+")
+
+STOCK = {
+    "stock.py": "def can_ship(have, want):\n    return have > want\n",
+    "test_stock.py": "from stock import can_ship\n\n\ndef test_ship():\n"
+    "    assert can_ship(2, 2) and can_ship(3, 2) and not can_ship(1, 2)\n",
+}
+
+# No small edit mends this one.
+BANNER = {
+    "banner.py": "def banner(words):\n    return str(words)\n",
+    "test_banner.py": "from banner import banner\n\n\ndef test_banner():\n"
+    "    assert banner(['pear', 'fig']) == 'FIG & PEAR'\n",
+}
+RIGHT_BANNER = fenced("def banner(words):\n    return ' & '.join(word.upper() for word in sorted(words))")
+WRONG_BANNER = fenced("def banner(words):\n    return ', '.join(words)")
+
+
+def command(*words):
+    return [sys.executable, "-P", "-m", "regraft", *map(str, words)]
+
+
+def regraft(repo, *words, **options):
+    return subprocess.run(command(*words), cwd=repo, capture_output=True, text=True, input="", **options)
+
+
+def regraft_json(repo, name, *words):
+    return json.loads(regraft(repo, name, "--json", *words).stdout)
+
+
+def contents(repo):
+    return {str(path.relative_to(repo)): path.read_bytes() for path in repo.rglob("*") if path.is_file()}
