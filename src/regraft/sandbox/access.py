@@ -100,7 +100,7 @@ class Access:
         return moves
 
     def _installed_copies(self) -> Iterator[tuple[Path, Path]]:
-        """The repo's packages that were also installed, not editable. Tests would import those, and miss every patch."""
+        """The repo's packages that were also installed, not editable. Tests would import those."""
         for folder in (self._repo / name for name in _SOURCE_FOLDERS):
             for module in (*folder.glob("*.py"), *(marker.parent for marker in folder.glob("*/__init__.py"))):
                 for installed in (site / module.name for site in self._interpreter.site_folders):

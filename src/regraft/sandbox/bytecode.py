@@ -10,7 +10,7 @@ _YEAR_1982, _YEARS_31 = 400_000_000, 1_000_000_000
 
 
 def stamp(data: bytes) -> int:
-    """A modification time that follows from the content. Python trusts bytecode whose source has the same second and size."""
+    """A modification time made from the content. Python takes the same second and size for the same source."""
     return _YEAR_1982 + zlib.crc32(data) % _YEARS_31
 
 

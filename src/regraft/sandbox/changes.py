@@ -12,7 +12,7 @@ class Changes:
         self._folders: dict[int, str] = {}
         self._inotify = None
         if sys.platform == "linux":
-            from inotify_simple import INotify, flags
+            from inotify_simple import INotify, flags  # type: ignore[import-untyped]
 
             self._events = flags.MODIFY | flags.ATTRIB | flags.CLOSE_WRITE | flags.CREATE | flags.DELETE
             self._events |= flags.MOVED_FROM | flags.MOVED_TO | flags.DONT_FOLLOW

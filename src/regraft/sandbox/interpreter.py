@@ -61,7 +61,7 @@ class Interpreter(msgspec.Struct, frozen=True):
 
 def describe(python: Path, probe: Path) -> Interpreter:
     """Also compiles the probe for it. PYTHONPATH is ignored, so that no code of the repo runs outside the sandbox."""
-    command = [python, "-E", "-B", probe / "describe.py", probe]
+    command = [str(python), "-E", "-B", str(probe / "describe.py"), str(probe)]
     try:
         done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=60)
         interpreter = msgspec.json.decode(done.stdout.rpartition(b"\n")[2], type=Interpreter)

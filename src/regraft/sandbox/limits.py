@@ -27,11 +27,12 @@ class Limits:
         # What a test took on its own, where it also pays for imports and fixtures that it shared before.
         self.alone: dict[str, float] = {}
         self.unknown = _limit(test_seconds)
+        self.startup = _limit(max(test_seconds, _FRESH_SECONDS))
         started = known and any(result.kind != "collection" for result in known.results)
-        self.candidate_startup = self.unknown
+        self.candidate_startup = self.startup
         if known and (started or any(result.status == "hung" for result in known.results)):
             outside_tests = known.seconds - sum(result.seconds for result in known.results)
-            self.candidate_startup = _limit(min(test_seconds, 1 + 2 * max(outside_tests, 0)))
+            self.candidate_startup = _limit(min(self.startup[0], 1 + 2 * max(outside_tests, 0)))
 
     def fresh(self) -> dict[str, Limit]:
         return {id: _limit(self._fresh_seconds(result)) for id, result in self.known.items()}

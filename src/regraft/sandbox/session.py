@@ -92,7 +92,7 @@ class Sandbox:
         limits = self._limits(known)
         job = Job(
             tests=None if tests is None else tuple(dict.fromkeys(tests)),
-            startup=limits.unknown,
+            startup=limits.startup,
             limit=limits.unknown,
             limits=limits.fresh(),
             trace=trace or calls,
@@ -124,7 +124,7 @@ class Sandbox:
         limits = self._limits(known)
         job = Job(
             tests=(test,),
-            startup=limits.unknown,
+            startup=limits.startup,
             limit=limits.unknown,
             limits={id: (cpu + 1, wall + 1) for id, (cpu, wall) in limits.candidate([test]).items()},
             hurried=True,

@@ -50,7 +50,7 @@ class Transcript:
             if not self._finished:
                 self._note_trace(event)
                 self._note(event)
-        if self.complete or len(self.tests) + len(self.collectors) > progress and not self._current:
+        if self.complete or (len(self.tests) + len(self.collectors) > progress and not self._current):
             return
         if not self._began:
             last_words = server.log.decode(errors="replace").strip().rpartition("\n")[2]

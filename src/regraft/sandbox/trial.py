@@ -54,7 +54,7 @@ class Trials:
             return None
         job = self._job(files, tests, required)
         transcript = worker.run_swapped(self._base, {**self._base, **files}, job, self._deadline)
-        return transcript and transcript.answers()
+        return transcript.answers() if transcript else None
 
     def _imported(self, worker: Worker, files: Files, tests: tuple[str, ...], required: int) -> list[TestResult]:
         job = self._job(files, tests, required)

@@ -81,9 +81,10 @@ class Worker:
                 oldest.close()
             self._workspace.lay(self._base)
             server = Server(self._stage, self._workspace, "collected")
-            opening = replace(job, tests=(scope,) if scope else None, changed=(), startup=job.limit)
+            opening = replace(job, tests=(scope,) if scope else None, changed=(), startup=max(job.startup, job.limit))
             server = server if server.wait_until_ready(opening, deadline) else None
-            self._workspace.adopt() if server else self._reset()
+            if server:
+                self._workspace.adopt()
         self._collected.pop(scope, None)
         self._collected[scope] = server
         return server

@@ -36,6 +36,8 @@ class Workspace:
         self._snapshot = snapshot
         self._expected: dict[str, dict[str, _Signature]] = {"": {}}
         self._laid: dict[str, bytes] = {}
+        # Folders made for new files. An empty one would still be a package.
+        self._made: set[str] = set()
         self._places: dict[str, str] = {}
         self._changes = Changes()
         # What importing the tests wrote. It stays for as long as a process that imported them does.
@@ -51,9 +53,9 @@ class Workspace:
     def lay(self, files: Files) -> None:
         """Call it straight after `reset`: no link that a test planted is left then."""
         wanted = {self._place(path): data for path, data in files.items()}
-        for path in self._laid.keys() - wanted.keys():
-            while not (self._snapshot.folder / split(path)[0]).exists():
-                path = split(path)[0]
+        unwanted = {folder for folder in self._made if not any(_within(path, folder) for path in wanted)}
+        self._made -= unwanted
+        for path in (self._laid.keys() - wanted.keys()) | unwanted:
             self._restore(path)
         for path, data in wanted.items():
             if self._laid.get(path) != data:
@@ -156,7 +158,7 @@ class Workspace:
         before = self._expected[folder].get(name)
         copy = self.folder / path
         if before:
-            remove(copy) if stat.S_ISDIR(before[0]) else copy.unlink()
+            remove(copy)
         with copy.open("xb", buffering=0) as file:
             file.write(data)
             if before and stat.S_ISREG(before[0]):
@@ -171,3 +173,4 @@ class Workspace:
             remove(self.folder / folder)
             (self.folder / folder).mkdir()
             self._record(folder)
+            self._made.add(folder)

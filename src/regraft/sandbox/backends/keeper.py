@@ -1,6 +1,6 @@
 """A script that runs a command, then ends all that it started: when it exits, when told to, or when regraft is gone.
 
-It stays outside the jail, in a session of its own. Arguments: regraft's process id, Landlock rules as JSON, the command.
+It stays outside the jail, in a session of its own. It takes regraft's process id, Landlock rules, and the command.
 """
 
 import ctypes

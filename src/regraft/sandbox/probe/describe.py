@@ -1,4 +1,4 @@
-"""A script that prints what the sandbox must know of an interpreter. Any Python can run it, to say that it is too old."""
+"""A script that prints what the sandbox must know of an interpreter. Even a Python that is too old can run it."""
 
 import json
 import os

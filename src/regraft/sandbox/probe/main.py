@@ -115,7 +115,7 @@ def _run_pytest(arguments: list[str], reporter: Reporter, watchdog: Watchdog, pr
     if reporter.job["trace"] or reporter.job["watch"]:
         plugins.append(Traced(reporter))
     _hide_reprs(tracer)
-    stop_at_fence(reporter.paths.root[:-1])
+    stop_at_fence(Path(reporter.paths.root))
     _pose_as_pytest(arguments)
     tracer.switch(True)
     pytest.main(list(arguments), plugins)

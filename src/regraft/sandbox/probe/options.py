@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import os
 from collections.abc import Generator
+from pathlib import Path
 from typing import Any
 
 import pytest
 from _pytest.config import findpaths
 
-_OVERRIDES = {
+_OVERRIDES: dict[str, object] = {
     "continue_on_collection_errors": True,
     "maxfail": 0,
     "tbstyle": "no",
@@ -69,13 +70,12 @@ def _discard_output(manager: Any) -> None:
     os.close(nothing)
 
 
-def stop_at_fence(root: str) -> None:
+def stop_at_fence(root: Path) -> None:
     """An empty pytest.ini above the copy ends the search for configuration. It must not become the root folder."""
     locate = findpaths.locate_config
 
     def locate_within(*arguments: Any, **keywords: Any) -> Any:
         found = locate(*arguments, **keywords)
-        folder = found[0]
-        return (folder / os.path.basename(root), None, *found[2:]) if str(folder) == os.path.dirname(root) else found
+        return (root, None, *found[2:]) if found[0] == root.parent else found
 
     findpaths.locate_config = locate_within

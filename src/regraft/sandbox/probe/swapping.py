@@ -1,8 +1,8 @@
 """Puts an edited function into a process that has already imported the old one, where that is sound."""
 
 from __future__ import annotations
-
 import __future__
+
 import ast
 import gc
 import linecache
@@ -89,7 +89,7 @@ def _compile(definition: _Definition, lines: list[str], like: CodeType) -> CodeT
     text = "\n" * (definition.first - 1 - len(headers)) + "\n".join([*headers, *lines, ""])
     with warnings.catch_warnings():
         warnings.simplefilter("error")  # The tests' own filters decide what a warning means, at import.
-        code = compile(text, like.co_filename, "exec", like.co_flags & _FUTURE_FLAGS, dont_inherit=True)
+        code: CodeType = compile(text, like.co_filename, "exec", like.co_flags & _FUTURE_FLAGS, dont_inherit=True)
     for name in (*definition.classes, definition.name):
         inner = [const for const in code.co_consts if isinstance(const, CodeType) and const.co_name == name]
         if len(inner) != 1:

@@ -120,7 +120,9 @@ class MonitoringTracer(Tracer):
         if self._paths[code.co_filename]:
             self._monitoring.set_local_events(self._TOOL, code, self._monitoring.events.LINE)
             if self._with_calls:
-                return self._note_call(_getframe(1)) if self._on else None
+                if self._on:
+                    self._note_call(_getframe(1))
+                return None
         return self._monitoring.DISABLE
 
     def _on_line(self, code: CodeType, line: int) -> object:
