@@ -31,7 +31,7 @@ def discover(root: Path) -> Discovery:
     for path, entry in _files(root):
         if entry.name.endswith(".py") and (problem := _read(found, root, path, entry)):
             found.problems[path] = problem
-        if path in found.problems or entry.name.endswith(_COMPILED) or entry.is_dir():
+        if path in found.problems or entry.name.endswith(_COMPILED) or entry.is_symlink():
             found.opaque.add(path.removesuffix(entry.name) + entry.name.partition(".")[0])
     return found
 

@@ -43,6 +43,8 @@ def _building() -> Iterator[None]:
     gc.disable()
     try:
         yield
+    except RecursionError:
+        raise RegraftError("The repo's imports or base classes form a chain too long for Python to run.") from None
     finally:
         sys.setrecursionlimit(limit)
         sys.setswitchinterval(interval)

@@ -97,14 +97,25 @@ def _assignment(reader: Reader, node: Syntax) -> None:
         _declare(reader, targets[0], node, right)
         reader.holder = (reader.facts.definitions[first_new:] or [holder])[0]
     value = reader.read(right)
-    if (annotation := node.child_by_field_name("type")) is not None:
-        value = either(annotated(reader, annotation), value)
+    annotation = annotated(reader, node.child_by_field_name("type"))
+    value = either(annotation, value)
     for index, target in enumerate(targets):
         if index == 0 and reader.holder is not holder:
             reader.bind(reader.text(target), value, node.end_byte).definitions = (reader.holder,)
         else:
             store(reader, target, value, node)
     reader.holder = holder
+    if annotation:
+        _annotate(reader, targets[0], annotation)
+
+
+def _annotate(reader: Reader, target: Syntax, annotation: Expression) -> None:
+    owner, _, name = reader.text(target).rpartition(".")
+    is_field = reader.method_of and reader.receiver and owner == reader.receiver.name
+    variables = reader.method_of.fields if reader.method_of and is_field else {} if owner else reader.scope.variables
+    if variable := variables.get(name):
+        variable.annotation = annotation
+        reader.assign(variable, annotation)
 
 
 def _declare(reader: Reader, target: Syntax, statement: Syntax, value: Syntax | None) -> None:

@@ -13,6 +13,7 @@ from regraft.asg.extract.facts import (
     Super,
     Typed,
     TypeOf,
+    Variable,
     container,
     either,
 )
@@ -43,7 +44,7 @@ def _call(reader: Reader, node: Syntax) -> Expression | None:
     if type(function) is Attribute:
         return _method(reader, call, function) or _helper(reader, call, function.name) or call
     if function.name in _REFLECTION:
-        _reflect(reader, function.name, listed)
+        _reflect(reader, function.name, call, listed)
     is_builtin = type(function) is Name and variable_of(function) is None
     return (_builtin if is_builtin else _helper)(reader, call, function.name) or call
 
@@ -97,7 +98,10 @@ def _helper(reader: Reader, call: Call, name: str) -> Expression | None:
 
 def _method(reader: Reader, call: Call, method: Attribute) -> Expression | None:
     if method.name in _CONTAINER_READS and not (method.name == "copy" and call.arguments):
-        return either(call, Operation(method.object, method.name, call.start, call.scope))
+        # Through a variable, or each link of `a.get().get()...` would double the work.
+        owner = Variable("", [None])
+        reader.assign(owner, method.object)
+        return either(call, Operation(owner, method.name, call.start, call.scope))
     if method.name in _CONTAINER_WRITES and call.arguments and isinstance(method.object, Name | Attribute):
         reader.assign(method.object, container(call.arguments[-1], "item"))
     if method.name == "__setattr__" and reader.method_of:
@@ -105,7 +109,7 @@ def _method(reader: Reader, call: Call, method: Attribute) -> Expression | None:
     return None
 
 
-def _reflect(reader: Reader, function: str, listed: Syntax) -> None:
+def _reflect(reader: Reader, function: str, call: Call, listed: Syntax) -> None:
     """Note what may exist without being spelled out, so that it is never said to dangle."""
     arguments = parts(listed)
     if function.endswith("attr") and len(arguments) > 1 and arguments[1].type == "string":
@@ -113,9 +117,8 @@ def _reflect(reader: Reader, function: str, listed: Syntax) -> None:
         if all(part.type != "interpolation" for part in literal):
             reader.facts.loose_attributes.add("".join(map(reader.text, literal[1:-1])))
             return
-    if function in ("setattr", "vars") and reader.method_of:
-        reader.method_of.dynamic = True
-    elif function == "globals" or (function not in ("getattr", "hasattr") and reader.scope.caller.kind == "module"):
+    if function in ("setattr", "vars") and call.arguments and call.arguments[0]:
+        reader.facts.opened.append(call.arguments[0])
+    at_top = reader.scope.caller.kind == "module" and function not in ("getattr", "hasattr")
+    if function == "globals" or at_top or "sys.modules" in reader.text(listed):
         reader.facts.dynamic = True
-        for defined in reader.facts.classes if function == "setattr" else ():
-            defined.dynamic = True

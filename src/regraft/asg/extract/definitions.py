@@ -65,7 +65,7 @@ def _class(reader: Reader, node: Syntax, marks: list[str]) -> Class:
         if part.type != "keyword_argument":
             defined.bases.append(in_role(base.operand if type(base) is Operation else base, "base"))
         elif reader.text(part).endswith("ABCMeta"):
-            defined.abstract = True
+            defined.is_mixin = True
         else:
             defined.dynamic = defined.generated = True
     reader.facts.classes.append(defined)
@@ -144,7 +144,7 @@ def _type_parameters(reader: Reader, listed: Syntax) -> None:
 @reads("type_alias_statement")
 def _type_alias(reader: Reader, node: Syntax) -> None:
     left, *_, right = node.named_children
-    target, outer = left.named_children[0], reader.scope
+    target, outer = (left.named_children or [left])[0], reader.scope
     # The grammar also takes `type(x).y = z` for an alias, which `store` reads as the assignment that it is.
     name, *listed = parts(target) if target.type == "generic_type" else [target]
     store(reader, name, None, node)

@@ -2,7 +2,7 @@
 
 from tree_sitter import Node as Syntax
 
-from regraft.asg.extract.facts import Attribute, Expression, Name, Operation, Role, TypeOf, container, either
+from regraft.asg.extract.facts import Attribute, Expression, Name, Operation, Role, Super, TypeOf, container, either
 from regraft.asg.extract.reader import Reader, reads
 from regraft.asg.syntax import parts
 
@@ -56,10 +56,12 @@ def attribute(reader: Reader, owner: Expression, node: Syntax) -> Expression:
     name = reader.code[start : node.end_byte].decode()
     if name == "__class__":
         return TypeOf(owner)
-    if name == "__dict__" and reader.method_of:
-        reader.method_of.dynamic = True
+    if name == "__dict__":
+        reader.facts.opened.append(owner)
     if type(owner) is Name or type(owner) is Attribute:
         owner.role = "object"
+    elif type(owner) is Super and reader.method_of and not reader.method_of.bases and not name.endswith("__"):
+        reader.method_of.is_mixin = True
     found = Attribute(name, start, owner, reader.scope, reader.holder)
     reader.facts.attributes.append(found)
     return found

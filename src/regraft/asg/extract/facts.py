@@ -36,6 +36,7 @@ class Variable(Struct, eq=False):
     is_field: bool = False
     imported: bool = False
     definitions: tuple[Definition, ...] = ()
+    annotation: Expression | None = None
     # For a local variable that is bound again: what all its versions flow into.
     merged: Variable | None = None
 
@@ -59,7 +60,8 @@ class Class(Scope, eq=False):
     fields: dict[str, Variable] = {}
     # It may have attributes that its code does not spell out.
     dynamic: bool = False
-    abstract: bool = False
+    # It is abstract, or calls on a base that it does not have.
+    is_mixin: bool = False
     # A decorator or a metaclass may write its `__init__`.
     generated: bool = False
 
@@ -194,6 +196,8 @@ class Facts(Struct, eq=False):
     exports: list[str] | None = None
     # Attribute names that the file sets on, or asks of, objects other than `self`.
     loose_attributes: set[str] = set()
+    # Objects whose attributes are set by names that are computed.
+    opened: list[Expression] = []
     # It may have global names that its code does not spell out.
     dynamic: bool = False
     error_at: int | None = None

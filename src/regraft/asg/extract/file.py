@@ -38,9 +38,11 @@ def _settle_names(facts: Facts) -> None:
     if "__getattr__" in facts.module.variables or "__path__" in facts.module.variables or facts.error_at is not None:
         facts.dynamic = True
     for attribute in facts.attributes:
-        # As in `__all__.extend(...)`.
+        # As in `__all__.extend(...)`, `__path__.append(...)` and `sys.meta_path.append(...)`.
         if type(attribute.object) is Name and attribute.object.name == "__all__":
             facts.exports = None
+        elif attribute.name == "meta_path" or (type(attribute.object) is Name and attribute.object.name == "__path__"):
+            facts.dynamic = True
 
 
 def _settle_returns(reader: Reader) -> None:

@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cache
 
 from regraft.asg.extract.facts import Attribute, Call, Class, Expression, Facts, Function, Name, Super, Typed, Variable
 from regraft.asg.resolve.classes import Base, Classes, known_type
+from regraft.asg.resolve.flow import Flow
 from regraft.asg.resolve.layout import External, Module
 from regraft.asg.resolve.names import Names, Origin
 from regraft.asg.resolve.values import Object, Parent
@@ -18,12 +20,12 @@ _EXPECTED = {
     "module": {"ImportError", "ModuleNotFoundError", "Exception", "BaseException"},
     "imported": {"ImportError", "Exception", "BaseException"},
 }
-_SPECIAL_OR_MANGLED = re.compile(r"__\w+__|_[A-Z]\w*__\w+")
+_SPECIAL_OR_MANGLED = re.compile(r"__\w+__|_[^\W_]\w*__\w+")
 _MEANT_AS_BASE = re.compile(r"Mix[iI]n|Base|Abstract")
 
 
 class Certainty:
-    def __init__(self, names: Names, classes: Classes, files: Sequence[Facts]) -> None:
+    def __init__(self, names: Names, classes: Classes, flow: Flow, files: Sequence[Facts]) -> None:
         self._names, self._classes = names, classes
         self._loose = {name for facts in files for name in facts.loose_attributes}
         self._injected = {
@@ -32,6 +34,8 @@ class Certainty:
             for use in facts.attributes
             if use.role == "stored" and isinstance(classes.denoted(use.object), Module | External)
         }
+        opened = [value for facts in files for expression in facts.opened for value in flow.values(expression)]
+        self._opened: set[object] = {value.type if type(value) is Object else value for value in opened}
         self.lacks = cache(self._lacks)
         self._sure: dict[Variable, Sure] = {}
 
@@ -63,7 +67,7 @@ class Certainty:
         return Parent(found) if type(expression) is Super else Object(found, False, True)
 
     def is_unbound(self, module: Module, name: str) -> bool:
-        return name not in self._injected and self._names.lacks(module, name)
+        return name not in self._injected and module not in self._opened and self._names.lacks(module, name)
 
     def missing_from(self, use: Attribute) -> Sure:
         """The module or class that surely has no such attribute."""
@@ -72,7 +76,7 @@ class Certainty:
 
     def _lacks(self, owner: Sure, name: str) -> bool:
         if type(owner) is Module:
-            return name not in self._loose and self._names.lacks(owner, name)
+            return self.is_unbound(owner, name)
         if not isinstance(owner, Object | Parent) or name in self._loose or _SPECIAL_OR_MANGLED.fullmatch(name):
             return False
         if type(owner) is Object and self._classes.lookup(owner.type, name, True, owner.instance):
@@ -83,7 +87,9 @@ class Certainty:
         if type(owner) is Object and not owner.instance and hasattr(type, name):
             return False
         bases = [base for member in self._classes.family(owner.type, exact) for base in self._classes.order(member)]
-        return not any(_may_have(base, name) for base in bases if type(owner) is Object or base is not owner.type)
+        if type(owner) is Parent:
+            bases = [base for base in bases if base is not owner.type]
+        return self._opened.isdisjoint(bases) and not any(_may_have(base, name) for base in bases)
 
     def callee(self, call: Call) -> Function | None:
         """The one function whose own signature the call has to fit."""
@@ -103,7 +109,7 @@ class Certainty:
 
     def _awaits_subclass(self, defined: Class) -> bool:
         """A mixin may use what only its users' classes will have."""
-        is_abstract = defined.abstract or External("abc.ABC") in self._classes.bases(defined)
+        is_abstract = defined.is_mixin or External("abc.ABC") in self._classes.bases(defined)
         return is_abstract or bool(_MEANT_AS_BASE.search(defined.definition.qualname))
 
     def _made(self, call: Call) -> Sure:
@@ -143,7 +149,9 @@ class Certainty:
         if origin not in self._sure:
             self._sure[origin] = None
             values = [value for value in origin.values if type(value) is not Function or not value.definition.overload]
-            self._sure[origin] = self.sure(values[0]) if len(values) == 1 else None
+            # Nothing is sure at the end of thousands of aliases.
+            with suppress(RecursionError):
+                self._sure[origin] = self.sure(values[0]) if len(values) == 1 else None
         return self._sure[origin]
 
 

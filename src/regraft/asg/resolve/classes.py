@@ -5,9 +5,10 @@ import builtins
 import collections.abc
 import typing
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import cache
 
-from regraft.asg.extract.facts import Attribute, Class, Either, Expression, Import, Name, Typed, Variable
+from regraft.asg.extract.facts import Attribute, Class, Container, Either, Expression, Import, Name, Typed, Variable
 from regraft.asg.resolve.layout import External, Module
 from regraft.asg.resolve.names import Names, Origin
 
@@ -70,13 +71,17 @@ class Classes:
             return None
         if origin not in self._denoted:
             self._denoted[origin] = None
-            self._denoted[origin] = self.denoted(origin.values[0])
+            with suppress(RecursionError):
+                self._denoted[origin] = self.denoted(origin.values[0])
         return self._denoted[origin]
 
     def _is_declared(self, annotation: Expression | None) -> bool:
         """Whether an annotation says all that is worth knowing of a value."""
+        if type(annotation) is Container:
+            return self.is_declared(annotation.content)
         if type(annotation) is Either:
-            return all(map(self.is_declared, annotation.options))
+            contents = [option for option in annotation.options if type(option) is Container]
+            return all(map(self.is_declared, contents or annotation.options))
         found = self.denoted(annotation.type) if type(annotation) is Typed else None
         return type(found) is Class or found in _SCALARS
 

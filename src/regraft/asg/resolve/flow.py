@@ -120,7 +120,8 @@ class Flow:
     def _add_to(self, origins: Iterable[Origin], values: Values) -> None:
         for origin in origins:
             # A test that patches a function does not change what the rest of the repo calls.
-            if type(origin) is Variable and all(found.kind == "variable" for found in origin.definitions):
+            is_data = type(origin) is Variable and all(found.kind == "variable" for found in origin.definitions)
+            if type(origin) is Variable and is_data and not self._classes.is_declared(origin.annotation):
                 self._add(origin, values)
 
     def _pass_arguments(self, call: Call) -> None:
@@ -163,26 +164,26 @@ class Flow:
 
     def _result(self, call: Call) -> Values:
         values: list[Value] = []
+        echoed: dict[Expression | None, None] = {}
         for value in self._rules[type(call.function)](call.function):
-            if call.kind == "partial":
-                for callee in self._members.callees(value):
-                    values.append(Bound(callee.function, min(callee.given + len(call.arguments), _MAX_GIVEN)))
-            elif type(value) is Object and not value.instance:
+            if type(value) is Object and not value.instance and call.kind != "partial":
                 values.append(Object(value.type, True, value.exact))
-            else:
-                for callee in self._members.callees(value):
-                    values += self._returned(call, callee)
+                continue
+            for callee in self._members.callees(value):
+                values += self._returned(call, callee)
+                if callee.function.echoed and call.kind == "call":
+                    echoed |= {given: None for to, given in _matched(call, callee) if to in callee.function.echoed}
+        for argument in filter(None, echoed):
+            values += self.values(argument)
         return values if len(values) < 2 else _distinct(values)
 
     def _returned(self, call: Call, callee: Bound) -> Values:
-        function = callee.function
-        values = self._read(function.result)
+        if call.kind == "partial":
+            return [Bound(callee.function, min(callee.given + len(call.arguments), _MAX_GIVEN))]
+        values = self._read(callee.function.result)
         if call.kind == "decorator":
             # Its own wrapper, but not the other functions that went through it.
-            return [value for value in values if type(value) is Object or _is_inside(value, function)]
-        if function.echoed:
-            echoed = (argument for parameter, argument in _matched(call, callee) if parameter in function.echoed)
-            return [*values, *(value for argument in echoed if argument for value in self.values(argument))]
+            return [value for value in values if type(value) is Object or _is_inside(value, callee.function)]
         return values
 
     def _operation(self, operation: Operation) -> Values:

@@ -55,6 +55,9 @@ class Layout:
         for stem in sorted(opaque):
             self._add(prefix + stem).opaque = True
         self.by_file = {file: self._add_file(prefix + file, found) for file, found in facts.items()}
+        spelled = {imported.module.partition(".")[0] for found in facts.values() for imported in found.imports}
+        # An `__init__.py` at the top of a repo that nothing imports by the folder's name.
+        self._stray_init = package not in spelled
         self._folders = list(self._plain_folders(self._top))
         self._roots = [self._top, *(folder for folder in self._folders if folder.place[-1] in _SOURCE_FOLDERS)]
         self._beside = cache(self._find_beside)
@@ -64,7 +67,7 @@ class Layout:
     def find(self, imported: Import) -> Module | External | Missing:
         """The module that `import a.b` or `from a.b import ...` names."""
         path = imported.module.lstrip(".")
-        parts = path.split(".") if path else []
+        parts = [part for part in path.split(".") if part not in ("", "__init__")]
         if level := len(imported.module) - len(path):
             above = self._above(imported.scope.file)
             return (
@@ -84,9 +87,12 @@ class Layout:
     def _descend(self, module: Module, parts: list[str], relative: bool = False) -> Module | External | Missing:
         for index, part in enumerate(parts):
             if part not in module.children:
+                # Beside extensions, a private name may be one that is built for another system.
+                may_be_built = part.startswith("_") and any(child.opaque for child in module.children.values())
+                is_complete = self.is_complete(module) or (relative and module.is_namespace)
                 return (
                     Missing(module)
-                    if relative or self.is_complete(module)
+                    if is_complete and not may_be_built
                     else External(".".join([module.name, *parts[index:]]))
                 )
             module = module.children[part]
@@ -96,7 +102,7 @@ class Layout:
     def is_complete(module: Module) -> bool:
         """Whether all its submodules are here. A namespace that holds only folders may go on in other distributions."""
         if module.facts:
-            return module.is_package and not module.facts.dynamic
+            return not module.facts.dynamic
         return not module.opaque and any(not child.is_package for child in module.children.values())
 
     def _add(self, stem: str) -> Module:
@@ -139,7 +145,11 @@ class Layout:
             return None
         for folder in self._above(file):
             found = folder.children.get(name)
-            if found and found is not self.by_file[file] and (folder.is_namespace or folder is self._repo):
+            if (
+                found
+                and found is not self.by_file[file]
+                and (folder.is_namespace or (folder is self._repo and self._stray_init))
+            ):
                 return found
         return None
 

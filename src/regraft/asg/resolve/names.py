@@ -7,8 +7,8 @@ from regraft.asg.resolve.layout import External, Layout, Missing, Module
 
 Origin = Variable | Module | External
 # Fixed where it can be, so that the graph does not depend on which Python, or which system, builds it.
-_BUILTIN_NAMES = (set(dir(builtins)) - {"_"}) | {"WindowsError", "PythonFinalizationError", "reveal_type"}
-_BUILTIN_NAMES |= {"copyright", "credits", "exit", "help", "license", "quit"}
+_BUILTIN_NAMES = (set(dir(builtins)) - {"_"}) | {"WindowsError", "PythonFinalizationError", "frozendict", "sentinel"}
+_BUILTIN_NAMES |= {"copyright", "credits", "exit", "help", "license", "quit", "get_ipython", "reveal_type"}
 _BUILTINS = {name: (External(f"builtins.{name}"),) for name in _BUILTIN_NAMES}
 
 
@@ -66,7 +66,7 @@ class Names:
 
     def lacks(self, module: Module, name: str) -> bool:
         """Whether the module surely has no such name."""
-        if name in module.children or name.startswith("__") or module.opaque:
+        if name in module.children or (name.startswith("__") and name.endswith("__")) or module.opaque:
             return False
         if module.facts is None:
             return self.layout.is_complete(module)

@@ -25,7 +25,7 @@ class Program:
         self.classes = Classes(self.names, (defined for found in files for defined in found.classes))
         self.members = Members(self.names, self.classes)
         self.flow = Flow(self.names, self.classes, self.members, files)
-        self.certainty = Certainty(self.names, self.classes, files)
+        self.certainty = Certainty(self.names, self.classes, self.flow, files)
         self.nodes = Nodes(self.layout, facts, sources)
         self._classes = {self.nodes.ids[defined.definition]: defined for found in files for defined in found.classes}
 
