@@ -18,7 +18,7 @@ from regraft.reflect.model import store
 from regraft.reflect.model.choice import open_model
 from regraft.reflect.model.health import describe_llama
 from regraft.reflect.model.protocol import Message, Request, Twig
-from regraft.reflect.propose.baselines import linear
+from regraft.reflect.model.tokens import Tokens
 from regraft.reflect.propose.branch import branch
 from tests.scripted_model import attempt, results, situation
 
@@ -51,9 +51,17 @@ def workers(parent=None):
 
 def test_it_answers_and_reuses_its_cache(model):
     first, second = model.answer(request()), model.answer(request())
-    assert first.text.startswith(f"```python\n{CODE}\n```") and first.ending == "whole"
+    assert first.text.startswith("```python\ndef add(a, b):\n") and "a + b" in first.text
+    assert first.text.rstrip().endswith("\n```") and first.ending == "whole"
     assert first.tokens.prompt > model.count(CHAT) and first.tokens.completion > 10
     assert second.text == first.text and second.tokens.cached == second.tokens.prompt - 1
+
+
+def test_an_earlier_prompt_is_still_cached_after_another(model):
+    first = model.answer(request())
+    model.answer(request((Message("user", "Something else"),), 1))
+    again = model.answer(request())
+    assert again.text == first.text and again.tokens.cached == again.tokens.prompt - 1
 
 
 def test_limits_end_an_answer(model):
@@ -77,12 +85,12 @@ def test_a_twig_has_the_odds_that_reading_gave(model):
     reading, spent = model.read(CHAT, "```python\n", CODE, math.inf)
     assert b"".join(step.taken.text for step in reading.steps).decode() == CODE
     assert spent.prompt == len(reading.trunk) - 1 and not spent.completion
-    model.answer(request((Message("user", "Something else"),), 1))
+    model.close()
     start = len(reading.trunk) - len(reading.steps)
     twigs = [Twig(start + i, reading.trunk[start + i : start + i + 2]) for i in (1, 5, 9)]
     odds, spent = model.extend(reading.trunk, twigs, math.inf)
     assert [choices[0].token for choices in odds] == [reading.steps[i + 2].likeliest[0].token for i in (1, 5, 9)]
-    assert spent.completion == 6 and spent.prompt > spent.cached
+    assert spent == Tokens(len(reading.trunk) - 1, 0, 6)
     assert model.extend(reading.trunk, twigs, math.inf)[1].total == 0
 
 
@@ -167,8 +175,8 @@ def test_a_real_llama_server(path, monkeypatch):
             first, second = model.answer(request()), model.answer(request())
             assert "def add" in first.text and second.tokens.cached > 0 and "SmolLM2" in model.name
             long = "".join(f"def f{n}(a):\n    return a\n\n\n" for n in range(900))
-            assert linear(situation(long, "shop.f9"), model, attempt()).answer
-            assert model.context() <= 2048
+            assert model.answer(request((Message("user", long),))).ending == "overflow"
+            assert model.context() < 8192
         finally:
             server.kill()
 

@@ -111,6 +111,19 @@ def test_a_silent_server_is_left_at_the_deadline():
     assert (reply.text, reply.ending) == ("", "cut")
 
 
+@pytest.mark.parametrize(
+    "body",
+    [
+        {"object": "error", "message": "This model's maximum context length is 4096 tokens."},
+        {"error": "Cannot truncate prompt with n_keep (5000) >= n_ctx (4096)"},
+    ],
+    ids=["vllm", "lm-studio"],
+)
+def test_each_servers_word_for_overflow_is_known(body):
+    with scripted_server([(400, body)]) as server, pytest.raises(RegraftError, match=r"context .* is too small"):
+        answer(server.url)
+
+
 def refuses(request):
     too_long = len(request["messages"][0]["content"]) > 6000
     return (400, {"error": {"message": "the request exceeds the available context size"}}) if too_long else "done"

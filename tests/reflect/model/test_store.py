@@ -11,7 +11,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from regraft.reflect.model.store import DEFAULT, FALLBACK, gguf_parts
+from regraft.reflect.model.store import DEFAULT, FALLBACK, gguf_parts, remove_cached
 
 WEIGHTS = b"GGUF" + bytes(range(256)) * 40
 FETCH = """
@@ -87,6 +87,16 @@ def test_a_broken_download_goes_on(hub, kept, said):
     assert said in hub.fetch("a/b")
     assert hub.asked[-1] == ("GET", "/a/b/resolve/main/m.gguf", "bytes=1000-")
     assert not list(hub.folder.rglob("*.part"))
+
+
+def test_cleaning_spares_the_users_own_files(hub, monkeypatch):
+    hub.repos["a/b"] = ["m.gguf"]
+    hub.fetch("a/b")
+    (hub.folder / "my--own").mkdir()
+    (hub.folder / "my--own/m.gguf").write_bytes(WEIGHTS)
+    monkeypatch.setenv("REGRAFT_MODELS", str(hub.folder))
+    assert remove_cached() == len(WEIGHTS)
+    assert list(hub.folder.rglob("*.gguf")) == [hub.folder / "my--own/m.gguf"]
 
 
 def test_a_repo_with_no_model_is_an_error(hub):

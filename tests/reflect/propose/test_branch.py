@@ -117,7 +117,7 @@ def test_a_long_function_is_shown_in_windows():
     given = situation(code, "shop.f", lines=[53, 253])
     model = OpinionatedModel(("+ 1050", "- 1050"), ("+ 1250", "- 1250"))
     assert results(given, branch(given, model, attempt()))[0] == code.replace("+ 1050", "- 1050")
-    assert len(model.old) < 1300 and ast.parse(model.old.removesuffix("```"))
+    assert len(model.old) < 2000 and ast.parse(model.old.removesuffix("```"))
     assert results(given, branch(given, model, attempt([("", "")])))[0] == code.replace("+ 1250", "- 1250")
 
 

@@ -173,7 +173,7 @@ def test_the_question_holds_the_executed_facts():
     rewrite(given, model, attempt([(fenced(RIGHT), "test_other broke")]))
     for fact in (
         "box = make()",
-        "with 'a, b'",
+        "Expected: 'a, b'",
         "summary(n=3) returned",
         "commas",
         "What it holds.",

@@ -1,5 +1,7 @@
 """llama.cpp's cache, kept as one trunk and the twigs that share its start. Only what is not there is computed."""
 
+import ctypes
+import math
 import time
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -17,6 +19,10 @@ from regraft.reflect.model.vocabulary import Vocabulary
 Logits = NDArray[np.float32]
 _TRUNK = 0
 _CHOICES = 12
+# A trunk of 600 tokens takes 120 MB for SmolLM2, and 17 MB for Qwen.
+_SHELF_BYTES = 600_000_000
+_WORTH_KEEPING = 32
+_SLOWEST_TOKEN = 0.1
 # A token, its position, its sequence, and whether its logits are wanted.
 _Entry = tuple[int, int, int, bool]
 
@@ -31,6 +37,10 @@ class Decoder:
         self._memory: Any = llama_cpp.llama_get_memory(loaded.context)
         self._batch = llama_cpp.llama_batch_init(BATCH, 0, 1)
         self._twigs: dict[Twig, int] = {}
+        # Earlier trunks with their caches, oldest first: a plan turns from one suspect to another and back.
+        self._shelf: dict[tuple[int, ...], Any] = {}
+        # The least time that a token has taken, in a batch (True) and alone.
+        self._best_seconds = {True: math.inf, False: math.inf}
 
     def rewind(self, length: int) -> int:
         """Drops the twigs and all of the trunk past `length`. Returns how much is left."""
@@ -44,13 +54,20 @@ class Decoder:
     def feed(self, tokens: Sequence[int], rows: int, deadline: float, take: Callable[[Logits], object]) -> Tokens:
         """Makes `tokens` the trunk, or what time allows of it, and hands over the logits of the last `rows`."""
         first_row = len(tokens) - rows
+        if self.can_rewind:
+            self._swap_trunk(tokens[:first_row])
         cached = self.rewind(min(_shared(self.trunk, tokens), first_row))
         while len(self.trunk) < len(tokens) and time.monotonic() < deadline:
-            places = range(len(self.trunk), min(len(self.trunk) + BATCH, len(tokens)))
+            places = range(len(self.trunk), min(len(self.trunk) + self._stride(deadline), len(tokens)))
             for row in self._decode([(tokens[place], place, _TRUNK, place >= first_row) for place in places]):
                 take(row)
             self.trunk += tokens[places.start : places.stop]
         return Tokens(prompt=len(self.trunk), cached=cached)
+
+    @property
+    def batches_pay(self) -> bool:
+        """Whether a token costs much less in a batch than alone. On an old CPU, arithmetic is the limit either way."""
+        return 2 * self._best_seconds[True] < self._best_seconds[False] < math.inf
 
     def append(self, tokens: Sequence[int]) -> list[Logits]:
         """The logits after each token. They last until the next batch."""
@@ -84,6 +101,29 @@ class Decoder:
             for start in range(0, len(entries), BATCH):
                 odds += [self._likeliest(_log_odds(row)) for row in self._decode(entries[start : start + BATCH])]
         return odds, spent
+
+    def _stride(self, deadline: float) -> int:
+        """How many tokens to decode before the next look at the clock: a batch takes a slow CPU 20 seconds."""
+        affordable = (deadline - time.monotonic()) / min(self._best_seconds[True], _SLOWEST_TOKEN)
+        return int(max(8, min(affordable / 2, BATCH)))
+
+    def _swap_trunk(self, wanted: Sequence[int]) -> None:
+        """Shelves the trunk if much of it is about to be lost, and takes down an earlier one if it has more in common."""
+        shared = _shared(self.trunk, wanted)
+        best = max(self._shelf, key=lambda trunk: _shared(trunk, wanted), default=())
+        state = self._shelf.pop(best) if _shared(best, wanted) > shared + _WORTH_KEEPING else None
+        self._drop_twigs(list(self._twigs))
+        size = llama_cpp.llama_state_seq_get_size(self._native, _TRUNK)
+        if len(self.trunk) > shared + _WORTH_KEEPING and size <= _SHELF_BYTES // 2:
+            saved = self._shelf[tuple(self.trunk)] = (ctypes.c_uint8 * size)()
+            llama_cpp.llama_state_seq_get_data(self._native, saved, size, _TRUNK)
+            while sum(map(len, self._shelf.values())) > _SHELF_BYTES:
+                del self._shelf[next(iter(self._shelf))]
+        if state:
+            self.rewind(0)
+            self.trunk = (
+                list(best) if llama_cpp.llama_state_seq_set_data(self._native, state, len(state), _TRUNK) else []
+            )
 
     def _grow(self, twigs: Sequence[Twig]) -> list[_Entry]:
         """Gives sequences to as many of the twigs as there is room for, and lists the tokens that they lack."""
@@ -120,10 +160,15 @@ class Decoder:
         for index, (token, position, sequence, wanted) in enumerate(entries):
             batch.token[index], batch.pos[index], batch.logits[index] = token, position, wanted
             batch.n_seq_id[index], batch.seq_id[index][0] = 1, sequence
+        started = time.perf_counter()
         if code := llama_cpp.llama_decode(self._native, batch):
             raise RegraftError(f"llama.cpp could not run the model (code {code}): choose another with --model.")
         rows = (llama_cpp.llama_get_logits_ith(self._native, i) for i, entry in enumerate(entries) if entry[-1])
-        return [np.ctypeslib.as_array(row, (self.vocabulary.size,)) for row in rows]
+        logits = [np.ctypeslib.as_array(row, (self.vocabulary.size,)) for row in rows]
+        if logits:  # on a GPU, only the logits wait for the work to end
+            each, batched = (time.perf_counter() - started) / len(entries), len(entries) > 1
+            self._best_seconds[batched] = min(self._best_seconds[batched], each)
+        return logits
 
     def _step(self, row: Logits, taken: int) -> Step:
         odds = _log_odds(row)

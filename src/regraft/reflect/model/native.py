@@ -12,8 +12,7 @@ from regraft.errors import RegraftError
 
 # More would cost a laptop gigabytes of cache, and minutes to read.
 CONTEXT = 8192
-# Tokens decoded at once. It bounds the rows of logits held (0.6 MB each for Qwen) and the time between two looks at
-# the clock.
+# Tokens decoded at once. It bounds the rows of logits held, which take 0.6 MB each for Qwen.
 BATCH = 256
 SEQUENCES = 64
 _ERROR_LEVEL = 4
@@ -64,7 +63,7 @@ def _context_options(model: Any, threads: int, can_rewind: bool) -> Any:
 def quantise(source: Path, target: Path) -> None:
     options = llama_cpp.llama_model_quantize_default_params()
     options.ftype = llama_cpp.LLAMA_FTYPE_MOSTLY_Q4_K_M
-    if llama_cpp.llama_model_quantize(os.fsencode(source), os.fsencode(target), ctypes.byref(options)):  # type: ignore[arg-type]
+    if llama_cpp.llama_model_quantize(os.fsencode(source), os.fsencode(target), ctypes.byref(options)):
         raise RegraftError(f"Cannot write the model {target} ({_first_error()}).")
 
 

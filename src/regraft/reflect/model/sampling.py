@@ -9,7 +9,7 @@ from regraft.reflect.model.decoder import Decoder, Logits, best_tokens
 from regraft.reflect.model.protocol import Reply, Request
 from regraft.reflect.model.tokens import Tokens
 
-# A batch of 8 costs under three single tokens, and llama.cpp's kernels take rows in fours.
+# With the token before them, guesses fill llama.cpp's kernels, which take rows in fours.
 _DRAFT = 7
 _MATCH = 3
 _TOP_K = 40
@@ -40,7 +40,8 @@ def _tokens(decoder: Decoder, token: int, pick: Callable[[Logits], int]) -> Iter
     yield token
     while True:
         start = len(decoder.trunk)
-        guesses = draft([*decoder.trunk, token])[: decoder.context - start - 1] if decoder.can_rewind else []
+        room = decoder.context - start - 1 if decoder.can_rewind and decoder.batches_pay else 0
+        guesses = draft([*decoder.trunk, token])[:room] if room else []
         for index, row in enumerate(decoder.append([token, *guesses])):
             token = pick(row)
             yield token

@@ -24,7 +24,7 @@ _SMALLEST_CONTEXT = 512
 _RETRY_PAUSES = (0.5, 1.0, 2.0, 4.0, 8.0)
 # For a run with no time budget: a server that is silent for this long has hung.
 _LONGEST_WAIT = 1800.0
-_OVERFLOW = re.compile(r"context[ _](size|length|window)|maximum.{0,20}(context|length)|too (long|many tokens)", re.I)
+_OVERFLOW = re.compile(r"context[ _](size|length|window)|\bn_ctx\b|maximum.{0,20}length|too (long|many tokens)", re.I)
 _ADVICE = {
     401: "set REGRAFT_API_KEY to its key",
     403: "set REGRAFT_API_KEY to a key that may use this model",

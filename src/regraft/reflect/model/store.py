@@ -14,6 +14,7 @@ from regraft.errors import RegraftError
 DEFAULT = "Qwen/Qwen2.5-Coder-1.5B-Instruct-GGUF"
 FALLBACK = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 Notify = Callable[[str], None]
+_LOCK, _STAGING = ".regraft-lock", ".partial"
 
 
 class ModelFile(Struct, frozen=True):
@@ -58,18 +59,30 @@ def fetch(spec: str, notify: Notify) -> ModelFile:
 
     folder = _folder(spec)
     # Kept after a failure, so that the download goes on from there. The model appears by one rename.
-    staging = folder.with_name(folder.name + ".partial")
+    staging = folder.with_name(folder.name + _STAGING)
     try:
         folder.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(folder.with_name(folder.name + ".lock")):
+        with FileLock(folder.with_name(folder.name + _LOCK)):
             if not cached(spec):
                 ready = _gather(spec, staging, notify)
-                shutil.rmtree(folder, ignore_errors=True)
                 ready.rename(folder)
                 shutil.rmtree(staging, ignore_errors=True)
     except OSError as error:
         raise RegraftError(f"Cannot store {spec} in {folder.parent} ({error.strerror or error}).") from error
     return ModelFile(spec, min(folder.glob("*.gguf")))
+
+
+def remove_cached() -> int:
+    """Removes the models that regraft fetched, and unfinished downloads. Returns how many bytes they held."""
+    freed = 0
+    # Each has a lock file beside it, which tells it from what the user keeps in the same folder.
+    for lock in models_folder().glob(f"*{_LOCK}"):
+        name = lock.name.removesuffix(_LOCK)
+        for folder in (lock.with_name(name), lock.with_name(name + _STAGING)):
+            if folder.is_dir() and not folder.is_symlink():
+                freed += sum(file.stat().st_size for file in folder.rglob("*") if file.is_file())
+                shutil.rmtree(folder)
+    return freed
 
 
 def _folder(spec: str) -> Path:

@@ -7,12 +7,13 @@ from regraft.asg.patch import Patch
 from regraft.asg.schema import Node
 from regraft.asg.source import Source
 from regraft.reflect.model.protocol import Chat, Message, Model
-from regraft.reflect.propose.answer.blocks import code_blocks, parsed
+from regraft.reflect.propose.answer.blocks import code_blocks
 from regraft.reflect.propose.answer.graft import Block
 from regraft.reflect.propose.answer.merge import merged
 from regraft.reflect.propose.candidate import Attempt, Exchange, Proposal, Situation
 from regraft.reflect.propose.prompt import facts
 from regraft.reflect.propose.prompt.asking import ask, fitted, tokens_for, user
+from regraft.reflect.propose.prompt.lines import parsed
 from regraft.reflect.propose.rewrite import proposal
 
 _ORDER = "Answer with each function that you change, whole, or with the whole file, in one code block."
@@ -114,5 +115,6 @@ def _leaves(graph: Graph, parent: Node) -> Iterator[Node]:
 
 
 def _is_whole_file(graph: Graph, module: Node, block: Block) -> bool:
-    defined = {name for name, _ in block.definitions}
-    return all(node.qualname in defined for node in _leaves(graph, module) if node.kind == "function")
+    """By bare names, as the graph of a broken file may not know which class a function is in."""
+    defined = {qualname.rpartition(".")[2] for qualname, _ in block.definitions}
+    return all(node.name in defined for node in _leaves(graph, module) if node.kind == "function")

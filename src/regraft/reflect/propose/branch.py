@@ -40,7 +40,7 @@ def branch(situation: Situation, model: Model, attempt: Attempt) -> Proposal:
 
 
 def _question(situation: Situation, window: Window, scale: float) -> Chat:
-    purpose = facts.clipped(window.code.purpose, int(160 * scale))
+    purpose = facts.clipped(window.code.purpose.partition(". ")[0], int(160 * scale))
     text = facts.paragraphs(
         facts.failure_facts(situation, scale),
         f"This code has a bug{f' ({purpose})' if purpose else ''}:\n{facts.fenced(window.heading + window.text)}",

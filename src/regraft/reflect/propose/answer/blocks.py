@@ -1,25 +1,15 @@
 """The code in an answer, without the thinking and the prose around it."""
 
-import ast
 import re
-import warnings
 
 from regraft.asg.surgery import reindent
 from regraft.errors import RegraftError
 from regraft.reflect.model.protocol import Reply
-from regraft.reflect.propose.prompt.lines import logical_lines
+from regraft.reflect.propose.prompt.lines import logical_lines, parsed
 
 _THINKING = re.compile(r"\A.*</(?:think|thinking|reasoning)>|<(?:think|thinking|reasoning)>.*\Z", re.DOTALL)
 _FENCED = re.compile(r"^[ \t]*(`{3,}|~{3,})[ \t]*([\w+-]*)[^\n`]*\n(.*?)(^[ \t]*\1[`~]*[ \t]*$|\Z)", re.DOTALL | re.M)
 _CODE_START = re.compile(r"^[ \t]*(?:@\w|def \w|async def \w|class \w+[(:]|import \w|from \S+ import )", re.MULTILINE)
-
-
-def parsed(code: str) -> ast.Module | None:
-    try:
-        with warnings.catch_warnings(action="ignore"):  # a bad escape in a string would be printed
-            return ast.parse(code)
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return None
 
 
 def moved(code: str, indent: str, unit: str) -> str:

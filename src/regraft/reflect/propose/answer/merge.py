@@ -1,6 +1,5 @@
 """Laying new code over old, so that only the statements that really differ are touched."""
 
-import ast
 import re
 from collections.abc import Sequence
 from difflib import SequenceMatcher
@@ -8,8 +7,8 @@ from itertools import pairwise
 
 from regraft.asg.patch import Patch, replace_lines
 from regraft.asg.source import Edit, Source
-from regraft.reflect.propose.answer.blocks import moved, parsed
-from regraft.reflect.propose.prompt.lines import TOKEN, Line, logical_lines
+from regraft.reflect.propose.answer.blocks import moved
+from regraft.reflect.propose.prompt.lines import TOKEN, Line, bare_signature, logical_lines
 
 _LEFT_OUT = re.compile(
     r"\.\.\.|…|\b(rest of|as before|as above|unchanged|omitted|the same as|remains? the same|your code|goes here"
@@ -73,14 +72,7 @@ def inserted(source: Source, before: int, rows: Sequence[str]) -> Patch:
 
 def _identity(line: Line) -> tuple[int, str]:
     """Models drop and change annotations as they copy, so a signature is known by the rest of it."""
-    tree = parsed(line.code + " ...") if line.word in ("def", "async") and line.opens_block else None
-    if tree and isinstance(function := tree.body[0], ast.FunctionDef | ast.AsyncFunctionDef):
-        function.returns = None
-        for parameter in ast.walk(function.args):
-            if isinstance(parameter, ast.arg):
-                parameter.annotation = None
-        return line.depth, ast.dump(function)
-    return line.depth, line.key
+    return line.depth, bare_signature(line) or line.key
 
 
 def _with_old_decorators(new: list[Line], old: Sequence[Line]) -> list[Line]:

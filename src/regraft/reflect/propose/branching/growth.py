@@ -9,20 +9,21 @@ from msgspec.structs import replace
 
 from regraft.reflect.model.protocol import BranchingModel, Choice, Odds
 from regraft.reflect.model.tokens import Tokens
-from regraft.reflect.propose.branching.forks import is_alternative, is_code
+from regraft.reflect.propose.branching.forks import in_string, is_alternative, is_code
 from regraft.reflect.propose.branching.shoot import Change, Shoot, Stem
 from regraft.reflect.propose.prompt.lines import Line, is_clause
 
 # Shoots started in a pass, and how many grow at once. A CPU gains nothing from a wider batch, and in a narrow one the
 # forks inside good shoots get their turn before poor places do.
-STARTS = 48
-WIDTH = 16
+STARTS = 32
+WIDTH = 12
 # A batch this thin costs several times as much for each token, so its shoots wait for the next pass.
 _THINNEST = 3
 _MOST_TOKENS = 72
 _MOST_LINES = 6
-# In logs of odds: what a second disagreement costs, and a new body for a header that could keep its old one.
+# In logs of odds: what a second disagreement costs, one inside a string, and a new body for a header that has one.
 _SECOND_FORK = 0.3
+_REWORDING = 2.0
 _NEW_BODY = 1.0
 _HOPELESS = -16.0
 _ENDINGS = ("return", "raise", "continue", "break")
@@ -66,9 +67,10 @@ class Growth:
         if _is_end(before, choices[0]):
             yield from self._tend(shoot.grown(replace(choices[0], text=b"\n")), last=True)
         elif best := next((choice for choice in choices if is_code(before, choice)), None):
+            cost = _REWORDING if in_string(before) else _SECOND_FORK
             for other in choices:
                 if is_alternative(before, best, other):
-                    self._wait(shoot.grown(replace(other, log_odds=other.log_odds - _SECOND_FORK)))
+                    self._wait(shoot.grown(replace(other, log_odds=other.log_odds - cost)))
             yield from self._tend(shoot.grown(best))
 
     def _tend(self, shoot: Shoot, last: bool = False) -> Iterator[tuple[float, Change]]:

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from regraft.reflect.model.protocol import Choice, Twig
 from regraft.reflect.propose.prompt.excerpt import Window
 from regraft.reflect.propose.prompt.lines import TOKEN, Line, logical_lines
+from regraft.reflect.propose.prompt.suspicion import NOT_RUN
 
 CLOSING = "\n```"
 # How much of the old line the model must have copied, in tokens and characters, to be trusted to copy the rest.
@@ -44,9 +45,15 @@ class Stem:
 
     def __init__(self, window: Window) -> None:
         self.code = window.code
-        self.text = window.text + CLOSING
-        self._data = self.text.encode()
         self._rows = window.rows
+        # What comes after the last line that ran has no bearing on the odds before it, and is not read.
+        warm = [
+            row for row, (index, _) in enumerate(self._rows) if index is not None and self.code.weights[index] > NOT_RUN
+        ]
+        read = [text for _, text in self._rows[: max(warm, default=len(self._rows)) + 2]]
+        self.text = "\n".join(read) + (CLOSING if len(read) == len(self._rows) else "")
+        self._data = self.text.encode()
+        self._lines = [logical_lines(text)[0] for _, text in self._rows]
         self._starts = list(accumulate((len(row.encode()) + 1 for _, row in self._rows), initial=0))
 
     def __len__(self) -> int:
@@ -78,7 +85,11 @@ class Stem:
         if lines and lines[0].closed and self._is_row(row, lines[0]):
             row, lines = row + 1, lines[1:]
         index = self.index_of(row)
-        if index is None or (lines and len(shoot.twig.tokens) > 1 and self._is_row(row, lines[0])):
+        if (
+            index is None
+            or any(line.code == "..." for line in lines)
+            or (lines and len(shoot.twig.tokens) > 1 and self._is_row(row, lines[0]))
+        ):
             return None
         return Change(index, tuple(lines))
 
@@ -102,10 +113,9 @@ class Stem:
 
     def _is_row(self, row: int, line: Line) -> bool:
         """Or, if it is unfinished, the start of that row."""
-        index = self._rows[row][0] if row < len(self._rows) else None
-        if index is None:
-            return line.code == "..."
-        old = self.code.lines[index]
+        if row >= len(self._rows):
+            return False
+        old = self._lines[row]
         return line.depth == old.depth and (line.key == old.key if line.closed else old.key.startswith(line.key))
 
 

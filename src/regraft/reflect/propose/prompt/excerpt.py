@@ -1,16 +1,19 @@
 """The part of a suspect that a model is shown: all of a short one, and windows on a long one."""
 
+from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from regraft.asg.source import Source
 from regraft.reflect.propose.candidate import Situation
-from regraft.reflect.propose.prompt.lines import Line, headers_of, logical_lines
+from regraft.reflect.propose.prompt.lines import Line, bare_signature, headers_of, logical_lines
 from regraft.reflect.propose.prompt.suspicion import NOT_RUN, suspicion
 
-# In characters. The model reads a window twice, at about 350 characters a second on two cores.
-_WINDOW = 1100
+# In characters. The model reads a window twice, and on a slow laptop that is half a minute.
+_WINDOW = 900
+# Of a stretch of code that no failing test ran, this much says what it is for.
+_GLIMPSE = 70
 _MOST_WINDOWS = 3
 
 
@@ -37,6 +40,12 @@ class Code:
             weights = _own_code_only(situation, lines, weights)
         return Code(source, lines, weights, purpose)
 
+    def shortened(self, index: int) -> str:
+        """A signature that is not suspect is shown without its annotations, which can be most of a short function."""
+        line = self.lines[index]
+        bare = bare_signature(line) if self.weights and self.weights[index] < 0.5 else ""
+        return line.indent + bare if bare and len(bare) + 16 < len(line.code) else line.text
+
     def by_suspicion(self) -> list[int]:
         return sorted(range(len(self.lines)), key=lambda index: -self.weights[index])
 
@@ -51,13 +60,14 @@ class Window:
 
     @cached_property
     def rows(self) -> list[tuple[int | None, str]]:
-        """Each row of the text with its line's index, or None for a `...` that stands for lines left out."""
+        """Each row of the text, with its line's index. A `...` for lines left out, or a shortened line, has None."""
         rows: list[tuple[int | None, str]] = []
         for before, index in zip([-1, *self.shown], [*self.shown, len(self.code.lines)], strict=True):
             if index > before + 1:
                 rows.append((None, self.code.lines[before + 1].indent + "..."))
             if index < len(self.code.lines):
-                rows.append((index, self.code.lines[index].text))
+                text = self.code.shortened(index)
+                rows.append((index if text == self.code.lines[index].text else None, text))
         return rows
 
     @property
@@ -68,13 +78,12 @@ class Window:
 def windows(situation: Situation) -> list[Window]:
     """The most suspect part first."""
     code, heading = Code.of(situation), heading_of(situation)
-    if sum(len(line.text) for line in code.lines) <= _WINDOW:
-        return [Window(code, range(len(code.lines)), heading)] if code.lines else []
+    telling = _telling(code)
     found: list[Window] = []
     for centre in code.by_suspicion():
         seen = {index for window in found for index in window.shown}
         if len(found) < _MOST_WINDOWS and centre not in seen and (code.weights[centre] >= 0.5 or not found):
-            found.append(Window(code, _around(code, centre, seen), heading))
+            found.append(Window(code, _around(code, centre, telling, seen), heading))
     return found
 
 
@@ -83,15 +92,25 @@ def heading_of(situation: Situation) -> str:
     return f"class {parent.name}:\n" if parent and parent.kind == "class" else ""
 
 
-def _around(code: Code, centre: int, seen: set[int]) -> list[int]:
+def _telling(code: Code) -> list[int]:
+    """The lines that ran, and a glimpse of each stretch that did not."""
+    kept, unrun = [], 0
+    for index, line in enumerate(code.lines):
+        unrun = unrun + len(line.code) if code.weights[index] <= NOT_RUN else 0
+        if unrun <= _GLIMPSE:
+            kept.append(index)
+    return kept
+
+
+def _around(code: Code, centre: int, telling: Sequence[int], seen: set[int]) -> list[int]:
     def distance(index: int) -> float:
-        dull = code.weights[index] <= NOT_RUN or index in seen
-        return (abs(index - centre) + 1) * (8 if dull else 1 / min(max(code.weights[index], 0.5), 2))
+        steps = abs(bisect_left(telling, index) - bisect_left(telling, centre)) + 1
+        return steps * (4 if index in seen else 1 / min(max(code.weights[index], 0.5), 2))
 
     shown = {centre, *headers_of(code.lines, centre)}
-    for index in sorted(range(len(code.lines)), key=distance):
+    for index in sorted(telling, key=distance):
         wider = shown | {index, *headers_of(code.lines, index)}
-        if sum(len(code.lines[kept].text) + 1 for kept in wider) > _WINDOW:
+        if sum(len(code.shortened(kept).strip()) + 1 for kept in wider) > _WINDOW:
             break
         shown = wider
     return sorted(shown)

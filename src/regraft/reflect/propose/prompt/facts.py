@@ -2,13 +2,19 @@
 
 import re
 from collections.abc import Iterable
+from os.path import commonprefix
 from textwrap import dedent
 
 from regraft.asg.schema import Node
 from regraft.asg.syntax import signature
 from regraft.reflect.propose.candidate import Situation
 from regraft.reflect.propose.prompt.lines import logical_lines
+from regraft.reflect.protected import Protected
 from regraft.sandbox.outcome import Failure, Frame, TestResult
+
+_ADDRESS = re.compile(r" at 0x[0-9a-f]+(?=>)|(?<=\.\.\.)[0-9a-fx]{6,}(?=>)")
+_NOT_EQUALITY = re.compile(r"^(?!.*==)\s*assert |assert(Not|In|Less|Greater|Is)")
+_WANTED_FIRST = re.compile(r"""(assert |self\.assert\w+\()\s*(expected|want|\d+\s*(==|,)|(["']).*?\4\s*(==|,))""")
 
 
 def fenced(code: str) -> str:
@@ -22,6 +28,8 @@ def paragraphs(*parts: str) -> str:
 
 
 def clipped(text: str, length: int) -> str:
+    """Without memory addresses, which say nothing and make each prompt a new one."""
+    text = _ADDRESS.sub("", text)
     return text if len(text) <= length else text[: max(length - 3, 0)] + "..."
 
 
@@ -32,7 +40,7 @@ def failure_facts(situation: Situation, scale: float = 1.0) -> str:
     what = "Importing the code" if result.kind == "collection" else "This test" if test else "The test"
     name = clipped(result.id.rpartition("::")[2], 100)
     opening = f"{what} fails:\n{fenced(test)}" if test else f"{what} fails ({name})."
-    return paragraphs(f"{opening}\n{_how(result, scale)}", hint(situation))
+    return paragraphs(f"{opening}\n{_how(situation, result, scale)}", hint(situation))
 
 
 def hint(situation: Situation) -> str:
@@ -52,8 +60,10 @@ def test_code(situation: Situation, result: TestResult, length: int) -> str:
     lines = [line for line in logical_lines(text, node.start_line) if line.first <= frame.line]
     start = next((index for index, line in enumerate(lines) if line.word in ("def", "async")), len(lines))
     rows = [line.text for line in lines[start:] if not line.is_docstring]
+    if rows:
+        rows[0] = f"{lines[start].indent}def {node.name}():"
     # Where a `with` failed, as pytest.raises does, the call that matters is inside it.
-    if lines and lines[-1].opens_block:
+    if lines and (lines[-1].opens_block or lines[-1].code.startswith("@")):
         rows += [line.text for line in logical_lines(text, node.start_line)[len(lines) :][:1]]
     while len(rows) > 2 and sum(map(len, rows)) > length:
         del rows[1]
@@ -66,7 +76,13 @@ def call_facts(situation: Situation, scale: float = 1.0) -> str:
         return ""
     call, length = situation.calls[-1], int(80 * scale)
     arguments = clipped(_values(call.arguments.items(), length), 3 * length)
-    ending = f"raised {call.raised}" if call.raised else f"returned {call.returned}" if call.returned else "did not end"
+    ending = (
+        f"raised {call.raised.partition(':')[0]}"
+        if call.raised
+        else f"returned {call.returned}"
+        if call.returned
+        else "did not end"
+    )
     return f"In that test, {situation.node.name}({arguments}) {clipped(ending, 2 * length)}."
 
 
@@ -84,26 +100,32 @@ def listed(title: str, situation: Situation, nodes: Iterable[Node]) -> str:
 
 
 def error_line(failure: Failure, length: int) -> str:
-    message = re.sub(r" at 0x[0-9a-f]+", "", failure.message.strip())
+    message = failure.message.strip()
     return clipped(f"{failure.error}: {message}" if message else failure.error, length)
 
 
-def _how(result: TestResult, scale: float) -> str:
-    failure = result.failure
+def _how(situation: Situation, result: TestResult, scale: float) -> str:
+    failure, protected = result.failure, Protected(situation.outcome)
     if not failure:
         return "It never ends." if result.status == "hung" else "It crashes the interpreter."
-    inside = [
-        frame for frame in failure.frames if frame.in_repo and (frame.file != result.file or result.kind != "test")
-    ]
+    frames = [frame for frame in failure.frames if frame.in_repo]
+    inside = [frame for frame in frames if frame.file not in protected]
     rows = [_place(frame) for frame in inside[-max(1, int(2 * scale)) :]]
-    if failure.compared:
-        left, right = (clipped(side, int(200 * scale)) for side in failure.compared)
-        rows.append(f"{failure.error}: it compared {left} with {right}")
-    else:
-        rows.append(error_line(failure, int(300 * scale)))
+    comparison = _comparison(failure, frames[-1].code if frames else "", int(160 * scale))
+    rows.append(comparison or error_line(failure, int(240 * scale)))
     if failure.cause:
         rows.append(f"It came from {error_line(failure.cause, int(120 * scale))}")
     return "\n".join(["It never ends.", *rows] if result.status == "hung" else rows)
+
+
+def _comparison(failure: Failure, code: str, length: int) -> str:
+    """The two sides of a failed equality, from just before where they part."""
+    if not failure.compared or _NOT_EQUALITY.search(code):
+        return ""
+    got, wanted = failure.compared[::-1] if _WANTED_FIRST.match(code.strip()) else failure.compared
+    if max(len(got), len(wanted)) > length and (same := len(commonprefix([got, wanted])) - length // 4) > 0:
+        got, wanted = "..." + got[same:], "..." + wanted[same:]
+    return f"Expected: {clipped(wanted, length)}\nGot: {clipped(got, length)}"
 
 
 def _place(frame: Frame) -> str:

@@ -1,6 +1,8 @@
 """Logical lines of code that need not parse: a broken file, or a statement that a model is still writing."""
 
+import ast
 import re
+import warnings
 from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
@@ -64,6 +66,26 @@ def logical_lines(text: str, first: int = 1) -> list[Line]:
         comment = text[stop:end].rstrip() if text[stop:end].lstrip(" \t").startswith("#") else ""
         lines.append(Line(first, first + code.count("\n"), indent, code, comment, _key(tokens), end < len(text)))
     return lines
+
+
+def parsed(code: str) -> ast.Module | None:
+    try:
+        with warnings.catch_warnings(action="ignore"):  # a bad escape in a string would be printed
+            return ast.parse(code)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return None
+
+
+def bare_signature(line: Line) -> str:
+    """A function's header on one line and without annotations. Empty for any other line."""
+    tree = parsed(line.code + " ...") if line.word in ("def", "async") and line.opens_block else None
+    if not tree or not isinstance(function := tree.body[0], ast.FunctionDef | ast.AsyncFunctionDef):
+        return ""
+    function.returns = None
+    for parameter in ast.walk(function.args):
+        if isinstance(parameter, ast.arg):
+            parameter.annotation = None
+    return ast.unparse(function).partition("\n")[0]
 
 
 def block_end(lines: Sequence[Line], index: int) -> int:

@@ -24,9 +24,9 @@ def suspicion(situation: Situation, lines: Sequence[Line]) -> list[float]:
     weights = []
     for index, line in enumerate(lines):
         rank = min((ranks[number] for number in line.numbers if number in ranks), default=None)
-        weight = 1.0 if index in reached or not reached else NOT_RUN
-        if rank is not None:
-            weight = max(weight, 0.5) * (1 + 2 / (1 + rank / 2))
+        weight = 1.0 if index in reached or not reached or rank == 0 else NOT_RUN
+        if rank is not None and weight > NOT_RUN:
+            weight *= 1 + 2 / (1 + rank / 2)
         if not passed_through.isdisjoint(line.numbers):
             weight *= 2
         elif line.word in ("def", "async", "class") or line.code.startswith("@"):
