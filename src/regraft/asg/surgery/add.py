@@ -126,7 +126,7 @@ def _joined(source: Source, statement: Syntax, entry: str) -> Edit:
     listed = entries(statement)
     one_a_line = all(starts_line(source, item) for item in listed) and statement.children[-1].type == ")"
     separator = f",\n{indent_at(source, listed[0])}" if one_a_line else ", "
-    follower = next((item for item in listed if _entry_order(text(item)) > _entry_order(entry)), None)
+    follower = next((item for item in listed if entry_order(text(item)) > entry_order(entry)), None)
     if follower is not None:
         return Edit(source.path, follower.start_byte, follower.start_byte, entry + separator)
     if (
@@ -139,7 +139,7 @@ def _joined(source: Source, statement: Syntax, entry: str) -> Edit:
     return Edit(source.path, listed[-1].end_byte, listed[-1].end_byte, separator + entry)
 
 
-def _entry_order(entry: str) -> tuple[bool, bool, str]:
+def entry_order(entry: str) -> tuple[bool, bool, str]:
     return not entry.isupper(), not entry.lstrip("_")[:1].isupper(), entry.lower()
 
 

@@ -84,6 +84,7 @@ def blanks_from(source: Source, line: int, step: int = 1) -> int:
 def insertion(source: Source, line: int, text: str, above: int = 0, below: int = 0) -> Edit:
     """Put `text` before a line, with at least so many blank lines between it and any code above and below."""
     offset = source.line_start(line)
+    line = min(line, source.line_of(offset) + (not source.code.endswith(b"\n")))
     above = max(0, above - blanks_from(source, line - 1, -1)) if source.code[:offset].strip() else 0
     below = max(0, below - blanks_from(source, line)) if source.code[offset:].strip() else 0
     unfinished = source.code[offset - 1 : offset] not in (b"", b"\n") and offset > 0

@@ -5,7 +5,7 @@ from collections import Counter
 
 from regraft.asg.graph import Graph
 from regraft.asg.schema import Node
-from regraft.asg.surgery.imports import Import, bindings_with, package_of
+from regraft.asg.surgery.imports import Import, bindings_with, package_of, within
 from regraft.asg.surgery.operation import source_of
 from regraft.asg.surgery.stdlib import standard_names
 from regraft.asg.surgery.uses import chain, last_name, uses
@@ -51,7 +51,7 @@ def _as_imported(graph: Graph, file: str, name: str) -> list[Import]:
 
 
 def _as_defined(graph: Graph, file: str, name: str) -> list[Import]:
-    named = [node for node in graph.nodes if node.name == name and node.kind != "external" and not node.test]
+    named = [node for node in graph.nodes if node.name == name and node.file and not graph.module_of(node.file).test]
     offers = []
     for node in sorted(named, key=lambda node: _distance(node, file)):
         module, _, last = node.id.rpartition(".")
@@ -68,7 +68,8 @@ def _distance(node: Node, file: str) -> int:
 
 def _as_standard(name: str, paths: set[tuple[str, ...]]) -> list[Import]:
     standard = standard_names()
-    offers = [Import(module, name) for module, names in standard.items() if name in names]
+    homes = sorted((module for module, names in standard.items() if name in names), key=lambda home: home != name)
+    offers = [Import(home, name) for home in homes]
     offers += [Import(*module.rsplit(".", 1)) for module in standard if module.endswith(f".{name}")]
     if name not in sys.stdlib_module_names:
         return offers
@@ -81,11 +82,13 @@ def _as_standard(name: str, paths: set[tuple[str, ...]]) -> list[Import]:
 def _misfit(graph: Graph, offer: Import, paths: set[tuple[str, ...]], called: bool) -> bool:
     """Whether the file uses the name in a way that this import cannot serve."""
     attributes = {path[0] for path in paths if path}
+    if offer.bound != offer.path and not (offer.name or offer.alias):
+        return not any(within(".".join((offer.bound, *path)), offer.path) for path in paths)
     if _is_module(graph, offer.path):
         below = {name for name in attributes if _is_module(graph, f"{offer.path}.{name}")}
         return called or not attributes <= graph.members(offer.path).keys() | below
     if offer.name is None and offer.module in standard_names():
-        return called or bool(attributes and not attributes & standard_names()[offer.module] and offer.module != "os")
+        return called or bool(attributes and not attributes & standard_names()[offer.module])
     if offer.path in graph and graph.node(offer.path).kind == "function":
         return bool(attributes) and not called
     return called and offer.name is None

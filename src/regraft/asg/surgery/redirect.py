@@ -58,10 +58,11 @@ class _Redirection:
                 self._reach(access.binding.source, access.expression, old, new)
 
     def respell(self, source: Source, old: str, new: str) -> None:
-        """Change a module-level name in its own file, and in those that take it with a star."""
+        """Change the reads of a module-level name in its own file, and in those that take it with a star."""
         if any(found.imported.bound == old and found.scope.type == "module" for found in bindings(self._graph, source)):
             return
-        found = uses(source, old)
+        found = [use for use in uses(source, old) if not use.defines]
+
         if _captured(found, new, source.tree.root_node):
             raise RegraftError(f"A local variable would hide {new!r} in {source.path}.")
         self._edits += [use.spelled(new) for use in found + exports(source, old)]

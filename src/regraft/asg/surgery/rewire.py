@@ -44,7 +44,8 @@ def rename(graph: Graph, node: str, name: str) -> Operation:
     if name in graph.members(parent.id):
         raise RegraftError(f"{parent.id} already has a {name!r}.")
     if parent.kind == "module":
-        return redirect(graph, {f"{parent.id}.{found.name}": f"{parent.id}.{name}"})
+        moved = redirect(graph, {f"{parent.id}.{found.name}": f"{parent.id}.{name}"})
+        return operation(graph, [*moved.patch, *_definitions(graph, found, parent, name)])
     references = [one for one in graph.references_to(node) if one.name == found.name and one.kind != "keyword"]
     return operation(graph, [*rewire(graph, references, name).patch, *_definitions(graph, found, parent, name)])
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 
 from tree_sitter import Node as Syntax
 
@@ -13,6 +14,8 @@ from regraft.asg.syntax import COMPREHENSIONS, DEFINITIONS, bound_by, local_name
 IMPORTS = ("import_statement", "import_from_statement", "future_import_statement")
 FUNCTIONS = ("function_definition", "lambda")
 _PARAMETER_PARTS = ("typed_parameter", "list_splat_pattern", "dictionary_splat_pattern")
+# Asked for each use of each name, and it reads the whole function.
+_local_names = lru_cache(maxsize=2048)(local_names)
 
 
 @dataclass(frozen=True)
@@ -40,7 +43,10 @@ class Use:
     @property
     def defines(self) -> bool:
         """Whether it gives the variable a value."""
-        return _is_parameter(self.syntax) or any(self.syntax in bound_by(up) for up in ancestors(self.syntax))
+        above = list(ancestors(self.syntax))
+        looped = (up.children_by_field_name("left")[0] for up in above if up.type == "for_in_clause")
+        bound = any(self.syntax in bound_by(up) for up in above) or any(self.syntax in walk(left) for left in looped)
+        return bound or _is_parameter(self.syntax)
 
     @property
     def annotation(self) -> Syntax | None:
@@ -102,7 +108,7 @@ def scope_of(syntax: Syntax, name: str) -> Syntax:
     for up in ancestors(syntax):
         inside = child == up.child_by_field_name("body")
         if up.type in FUNCTIONS and (inside or (child.type.endswith("parameters") and _is_parameter(syntax))):
-            if name in local_names(up):
+            if name in _local_names(up):
                 return up
             nested = True
         elif up.type in COMPREHENSIONS and _loops_over(up, syntax, name):

@@ -9,15 +9,18 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 from regraft.asg.graph import Graph
+from regraft.asg.surgery.imports import bindings
+from regraft.asg.surgery.layout import ancestors
+from regraft.asg.syntax import text
 from regraft.reflect.propose.structural.distributions import DISTRIBUTIONS
 from regraft.reflect.propose.structural.moved_module import moves
 from regraft.reflect.propose.structural.symptoms import causes
 from regraft.sandbox.outcome import Failure, TestResult
 
 _NETWORK = re.compile(
-    r"Network is unreachable|Connection refused|Name or service not known|Temporary failure in name resolution"
-    r"|nodename nor servname|No route to host|Cannot assign requested address|Failed to establish a new connection"
-    r"|No address associated with hostname|All connection attempts failed|Connect call failed"
+    r"(\[Errno -?\d+\]|failed:|Error \d+ connecting to \S+) (Network is unreachable|Connection refused|No route to host"
+    r"|Name or service not known|Temporary failure in name resolution|nodename nor servname|No address associated"
+    r"|Connect call failed)|Failed to establish a new connection|All connection attempts failed"
 )
 _DENIED = re.compile(r"\[Errno \d+\] (Permission denied|Operation not permitted|Read-only file system)")
 _FILE_ERROR = re.compile(r"\[Errno \d+\] (?P<reason>[\w -]+): b?(?:\w*Path\()?['\"](?P<path>[^'\"]+)['\"]")
@@ -62,18 +65,18 @@ def environment_fault(
     """
     setting = _Setting(graph, python, repo)
     for failure in _deciding(result):
-        for tell in (_package, _plugin, _network, _variable, _program, _path):
+        for tell in (_package, _optional_package, _plugin, _network, _variable, _program, _path):
             if sentence := tell(setting, failure):
                 return sentence
     return None
 
 
 def _deciding(result: TestResult) -> Iterator[Failure]:
-    """The failure and its causes, down to a slip in the code that was handling one."""
+    """The failure and what it wraps. An error that a handler ran into by itself wraps nothing: it is the code's."""
     for failure in causes(result):
-        if failure.error in ("NameError", "UnboundLocalError", "SyntaxError"):
-            return
         yield failure
+        if any(frame.in_repo and not frame.code.lstrip().startswith("raise") for frame in failure.frames[-1:]):
+            return
 
 
 def _package(setting: _Setting, failure: Failure) -> str | None:
@@ -104,6 +107,21 @@ def _package(setting: _Setting, failure: Failure) -> str | None:
             f"install it with {setting.install(top)}."
         )
     return f"The package {top} is not installed: install it with {setting.install(DISTRIBUTIONS.get(top, top))}."
+
+
+def _optional_package(setting: _Setting, failure: Failure) -> str | None:
+    """After `try: import yaml` and `except ImportError: yaml = None`, the error is about None."""
+    frame = next(iter(failure.frames[-1:]), None)
+    if frame is None or frame.file not in setting.graph.sources or not failure.message.startswith("'NoneType' object"):
+        return None
+    attribute = re.search(r"attribute '(\w+)'", failure.message)
+    for found in bindings(setting.graph, setting.graph.sources[frame.file]):
+        name, top = found.imported.bound, found.imported.module.partition(".")[0]
+        guarded = any(up.type == "try_statement" and f"{name} = None" in text(up) for up in ancestors(found.statement))
+        used = re.search(rf"(?<![\w.]){re.escape(name)}" + (rf"\.{attribute[1]}\b" if attribute else r"\("), frame.code)
+        if guarded and used and (top not in setting.graph or setting.graph.node(top).kind == "external"):
+            return _package(setting, Failure("ModuleNotFoundError", f"No module named '{top}'"))
+    return None
 
 
 def _off_the_path(setting: _Setting, module: str, file: str) -> str:

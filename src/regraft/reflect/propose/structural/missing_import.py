@@ -14,6 +14,7 @@ from regraft.reflect.propose.structural import usage
 from regraft.reflect.propose.structural.distributions import DISTRIBUTIONS
 from regraft.reflect.propose.structural.offer import offer
 from regraft.reflect.propose.structural.symptoms import Symptom, module_node
+from regraft.reflect.protected import Protected
 
 _MOST_IMPORTS = 4
 
@@ -23,8 +24,8 @@ def add_imports(situation: Situation, symptom: Symptom) -> Iterator[Candidate]:
     sites = uses(graph.sources[module.file], symptom.name) if module else []
     if module is None or not sites or any(site.defines for site in sites):
         return
-    offers = imports_for(graph, module.file, symptom.name)[:_MOST_IMPORTS]
-    if symptom.name in DISTRIBUTIONS and Import(symptom.name) not in offers:
+    offers = _outside_tests(situation, imports_for(graph, module.file, symptom.name))
+    if symptom.name in DISTRIBUTIONS and not offers and usage.attributes(sites):
         offers.append(Import(symptom.name))
     for rank, wanted in enumerate(offers):
         support = _support(graph, wanted, sites) * 0.85**rank
@@ -57,7 +58,14 @@ def restore_exports(situation: Situation, symptom: Symptom) -> Iterator[Candidat
         return
     own = [one for one in imports_for(graph, module.file, symptom.name) if module_node(graph, one.module)]
     expected = module.file.endswith("__init__.py") or uses(graph.sources[module.file], symptom.name)
-    for rank, wanted in enumerate(own[:_MOST_IMPORTS]):
+    for rank, wanted in enumerate(_outside_tests(situation, own)):
         summary = f"add `{spell(graph, module.file, wanted)}` to {module.file}"
         support = (0.88 if expected else 0.7) * 0.85**rank
         yield from offer(situation, partial(add_import, graph, module.file, wanted), summary, support)
+
+
+def _outside_tests(situation: Situation, offers: list[Import]) -> list[Import]:
+    """The best few, less those that would make the code depend on its tests."""
+    graph, protected = situation.graph, Protected(situation.outcome)
+    homes = [(one, module_node(graph, one.path) or module_node(graph, one.module)) for one in offers]
+    return [one for one, home in homes if home is None or home.file not in protected][:_MOST_IMPORTS]

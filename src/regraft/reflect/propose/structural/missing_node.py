@@ -61,9 +61,7 @@ def _could_be_code(graph: Graph, parent: Node, name: str, sites: list[Use]) -> b
     roles = set(map(usage.role, sites))
     if not sites:
         return bool(importers(graph, f"{parent.id}.{name}"))
-    handed = {"argument_list", "keyword_argument", "assignment", "pair", "list", "tuple", "return_statement"}
-    handed |= {"boolean_operator", "conditional_expression", "default_parameter", "typed_default_parameter"}
-    return bool(roles & {"call", "decorator", "class", "raise_statement"}) or roles <= handed
+    return bool(roles & {"call", "decorator", "class", "raise_statement"}) or roles <= usage.HANDING
 
 
 def _reference(graph: Graph, parent: Node, name: str, site: Use) -> Reference:

@@ -17,7 +17,7 @@ from regraft.reflect.propose.candidate import Candidate, Situation
 from regraft.reflect.propose.structural.distributions import DISTRIBUTIONS
 from regraft.reflect.propose.structural.offer import offer
 from regraft.reflect.propose.structural.symptoms import Symptom, module_node
-from regraft.reflect.propose.structural.targets import likeness
+from regraft.reflect.propose.structural.wording import likeness
 
 _MOST_HOMES = 4
 

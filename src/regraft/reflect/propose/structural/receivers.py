@@ -17,7 +17,7 @@ from regraft.asg.syntax import text
 from regraft.reflect.propose.candidate import Situation
 from regraft.reflect.propose.structural import usage
 from regraft.reflect.propose.structural.symptoms import Symptom, module_node
-from regraft.reflect.propose.structural.targets import words
+from regraft.reflect.propose.structural.wording import words
 
 _SELF = re.compile(r"self|cls|super\(.*\)|type\(self\)|self\.__class__")
 _BUILTIN_MEMBERS = {name for kind in (str, bytes, list, dict, set, int, float) for name in dir(kind)}
@@ -71,13 +71,13 @@ def ran_well(situation: Situation, use: Use) -> bool:
 
 def classes_named(graph: Graph, symptom: Symptom) -> list[Node]:
     """The classes that the error may mean, those of the file that raised first."""
-    raised = symptom.frames[-1:]
-    if symptom.owner in ("super", ""):
+    raised, names = symptom.frames[-1:], {symptom.owner.rpartition(".")[2]}
+    if symptom.owner == "super":
+        return [node for frame in raised if (node := enclosing_class(graph, frame.file, frame.line))]
+    if not symptom.owner:
         spelled = [use for frame in raised for use in _attributes(graph.sources[frame.file], symptom.name)]
-        owners = [one.owner for use in spelled if is_at_fault(symptom, use) and (one := reference_at(graph, use))]
-        found = [*(graph.node(id) for id in owners if id), *(enclosing_class(graph, at.file, at.line) for at in raised)]
-        return [node for node in found if node and node.kind == "class"][:1]
-    named = [node for node in graph.nodes if node.kind == "class" and node.name == symptom.owner.rpartition(".")[2]]
+        names = {text(last_name(use.expression.children[0])) for use in spelled if is_at_fault(symptom, use)}
+    named = [node for node in graph.nodes if node.kind == "class" and node.name in names]
     return sorted(named, key=lambda node: (node.file not in {frame.file for frame in raised}, node.test))[:2]
 
 

@@ -22,7 +22,7 @@ from regraft.reflect.propose.structural.offer import UNDOING, offer
 from regraft.reflect.propose.structural.receivers import Receivers, heirs, is_at_fault, ran_well, reference_at
 from regraft.reflect.propose.structural.stale_member import renaming
 from regraft.reflect.propose.structural.symptoms import Symptom
-from regraft.reflect.propose.structural.targets import likeness, words
+from regraft.reflect.propose.structural.wording import likeness, words
 
 _CONSTRUCTORS = ("__init__", "__new__")
 
@@ -87,8 +87,14 @@ class _Callee:
             return False
         frames = self.symptom.frames[: len(self.symptom.frames) - len(self._forwarders)]
         spelled = text(last_name(call.children[0]))
+        if (
+            broken
+            and spelled in {node.name for node in self._forwarders} - {"__init__"}
+            and not _is_foreign(graph, use, call)
+        ):
+            return True
         if broken and is_at_fault(Symptom("keyword", name, frames=frames), use):
-            return spelled in self._names or not self._others_take(spelled, name)
+            return spelled in self._names or bool(self._forwarders) or not self._others_take(spelled, name)
         if broken and ran_well(self.situation, use):
             return False
         return bool(handed) or (

@@ -13,7 +13,7 @@ _HEADER = re.compile(
     r"\s*(async |def |class |if\b|elif\b|else\b|for\b|while\b|try\b|except\b|finally\b|with\b|match |case )"
 )
 _KEYWORD = r"(?:and|or|in|is|if|else|for|as|def|class|return|import|from)$"
-_STARTS_OPERAND = re.compile(rf"""(?!{_KEYWORD})[\w"'(\[{{*]""")
+_STARTS_OPERAND = re.compile(rf"""(?!{_KEYWORD})[\w"'(\[{{*.]""")
 _ENDS_OPERAND = re.compile(rf"""^(?!{_KEYWORD}).*[\w"')\]}}]$""")
 _RESPELLINGS = (
     (r"^(\s*)print\s+([^=(\s].*)$", r"\1print(\2)", "call print"),
@@ -80,7 +80,7 @@ def mends(code: str, complaint: Complaint, unit: str) -> Iterator[Mend]:
     file, seen = _File(code.split("\n"), complaint, unit), {code}
     named = [kind for wording, kind in _KINDS if re.search(wording, complaint.message)]
     for kind in dict.fromkeys(
-        [*named, _respellings, _colons, _comparisons, _closers, _commas, _quotes, _triple_quotes]
+        [*named, _respellings, _colons, _comparisons, _closers, _commas, _inner_colons, _quotes, _triple_quotes]
     ):
         for mend in kind(file):
             if mend.code not in seen:
@@ -97,6 +97,9 @@ def _respellings(file: _File) -> Iterator[Mend]:
 def _colons(file: _File) -> Iterator[Mend]:
     for row in file.code_rows(file.row, -1, 2):
         yield file.spliced(row, file.end(row), file.end(row), ":", "add a colon")
+
+
+def _inner_colons(file: _File) -> Iterator[Mend]:
     for token in sorted(file.tokens(file.row), key=lambda token: abs(token.end() - file.complaint.column))[:3]:
         if _HEADER.match(file.rows[file.row]) or "dictionary" in file.complaint.message:
             yield file.spliced(file.row, token.end(), token.end(), ":", "add a colon")
@@ -164,16 +167,22 @@ def _unclosed(file: _File, rows: list[int]) -> list[tuple[str, int]]:
 
 def _closings(file: _File, rows: list[int], closer: str, column: int) -> Iterator[Mend]:
     first, last = rows[0], rows[-1]
-    if last > first and file.rows[first][: file.end(first)][-1:] in _CLOSER and not _HEADER.match(file.rows[first]):
+    is_header = bool(_HEADER.match(file.rows[first]))
+    if last > first and file.rows[first][: file.end(first)][-1:] in _CLOSER and not is_header:
         yield file.changed({last: f"{file.rows[last]}\n{leading(file.rows[first])}{closer}"}, "close a bracket")
+
+    def unlikeliness(place: tuple[int, re.Match[str]]) -> int:
+        row, token = place
+        rest = file.rows[row][token.end() : file.end(row)].strip()
+        if not _ENDS_OPERAND.search(token[0]):
+            return 2 if token[0] in "([{," and (rest[:1] in ",:)." or rest.startswith("->")) else 4
+        # `if len(items == 0:` seldom means to pass the comparison.
+        return 0 if is_header and re.match(r"[<>=!]=|[<>] ", rest) else 3 if rest[:1] in ("(", ".", "[") else 2
+
     ends = [(row, token) for row in reversed(rows) for token in reversed(file.tokens(row))]
     places = [(row, token) for row, token in ends if row > first or token.end() >= column]
-    for row, token in places:
-        follower = file.rows[row][token.end() :].lstrip()[:1]
-        empty = token[0] in _CLOSER and follower in ("", ":", ")", ".", ",", "#")
-        operand = _ENDS_OPERAND.search(token[0]) and follower not in ("(", ".", "[")
-        if empty or operand or (token[0] == "," and not follower and row == last):
-            yield file.spliced(row, token.end(), token.end(), closer, "close a bracket")
+    for row, token in sorted(places, key=unlikeliness):
+        yield file.spliced(row, token.end(), token.end(), closer, "close a bracket")
 
 
 def _strays(file: _File) -> Iterator[Mend]:
@@ -198,7 +207,10 @@ def _quotes(file: _File) -> Iterator[Mend]:
         for match in re.finditer(r"[,)\]}:]|\.\w+\(| [+%#]| (?:if|else|in|and|or|for)\b", text)
         if match.start() >= start
     ]
-    for at in [*range(max(tail, start), len(text) + 1), *inner]:
+    # What follows the string is code, so its names are used elsewhere too.
+    elsewhere = set(re.findall(r"\w+", "\n".join(file.rows[:row] + file.rows[row + 1 :])))
+    likely = [at for at in inner if at < tail and set(re.findall(r"[^\W\d]\w*", text[at:])) <= elsewhere]
+    for at in [*likely, *range(max(tail, start), len(text) + 1), *inner]:
         yield file.spliced(row, at, at, quote, "close a string")
 
 
@@ -207,13 +219,16 @@ def _triple_quotes(file: _File) -> Iterator[Mend]:
     marks = [(row, match) for row, text in enumerate(file.rows) for match in re.finditer('"""', text)]
     if len(marks) % 2 == 0:
         return
-    pairs = list(zip(marks[::2], [*marks[1::2], None], strict=True))
-    row = next(opener[0] for opener, closer in pairs if closer is None or _opens(file, *closer))
-    ending = next((at for at in range(row, len(file.rows) - 1) if not file.rows[at + 1].strip()), row)
-    yield file.changed({row: file.rows[row] + '"""'}, "close a docstring")
-    for at in range(row + 1, min(max(ending + 1, row + _REACH), len(file.rows))):
-        if file.rows[at].strip():
-            yield file.changed({at: f'{file.rows[at]}\n{leading(file.rows[row])}"""'}, "close a docstring")
+    pairs = zip(marks[::2], [*marks[1::2], None], strict=True)
+    first, last = next(
+        (one[0], other[0] if other else len(file.rows)) for one, other in pairs if not other or _opens(file, *other)
+    )
+    yield file.changed({first: file.rows[first] + '"""'}, "close a docstring")
+    rows = [row for row in range(first + 1, last) if file.rows[row].strip()]
+    for row in sorted(
+        rows, key=lambda row: row > first + _REACH / 2 and bool("".join(file.rows[row + 1 : row + 2]).strip())
+    ):
+        yield file.changed({row: f'{file.rows[row]}\n{leading(file.rows[first])}"""'}, "close a docstring")
 
 
 def _opens(file: _File, row: int, mark: re.Match[str]) -> bool:
@@ -278,9 +293,10 @@ def _retabbed(file: _File) -> Iterator[Mend]:
 _KINDS: tuple[tuple[str, Callable[[_File], Iterator[Mend]]], ...] = (
     ("indent|outside (function|loop)", _indents),
     ("expected ':'|':' expected", _colons),
+    ("expected ':'|':' expected", _inner_colons),
     ("never closed|does not match|unexpected EOF", _closers),
     ("unmatched", _strays),
-    ("triple-quoted", _triple_quotes),
+    ("unterminated|triple-quoted", _triple_quotes),
     ("unterminated string|EOL while", _quotes),
     ("'=='", _comparisons),
     ("comma", _commas),

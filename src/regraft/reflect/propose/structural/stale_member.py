@@ -28,7 +28,7 @@ def rewire_member(situation: Situation, symptom: Symptom) -> Iterator[Candidate]
             if node.file in graph.sources
         ]
         for rank, fit in enumerate(ranked(graph, name, sites, targets)):
-            yield from _ways(receivers, sites, fit, undo=rank < 2)
+            yield from _ways(receivers, sites, fit, undo=rank == 0)
 
 
 def _ways(receivers: Receivers, sites: list[Use], fit: Fit, undo: bool) -> list[Candidate]:
@@ -38,13 +38,15 @@ def _ways(receivers: Receivers, sites: list[Use], fit: Fit, undo: bool) -> list[
     is_set = old in graph.members(class_.id)
     behind = is_set and not fit.target.peers
     doubt = fit.doubt
+
     if is_set and not behind and not all(_updates(site) for site in sites):
         doubt = f"{old} is set elsewhere, so it may only lack a first value"
     forward = partial(operation, graph, [site.spelled(new) for site in sites])
     support = fit.support * (UNDOING if behind or doubt != fit.doubt else 1)
     found = offer(situation, forward, f"rewire .{old} to {class_.name}.{new}", support, doubt)
-    if undo or not found:
+    if undo or behind or not found:
         support = fit.support * (UNDOING if found and not behind else 1) * (UNDOING if doubt != fit.doubt else 1)
+        doubt = doubt if found or is_set else ""
         back = partial(operation, graph, renaming(receivers, new, old))
         found += offer(situation, back, f"rename {class_.name}.{new} back to {old}", support, doubt)
     return found

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from functools import partial
 
 from regraft.asg.graph import Graph
-from regraft.asg.schema import Node
-from regraft.asg.surgery import add_node, imports_for, redirect
+from regraft.asg.surgery import add_node, imports_for, redirect, rename
+from regraft.asg.surgery.add import entry_order
 from regraft.asg.surgery.imports import Binding, bindings
 from regraft.asg.surgery.reach import accesses, importers, star_importers
 from regraft.asg.surgery.stdlib import standard_names
@@ -15,7 +15,8 @@ from regraft.asg.surgery.uses import Use, last_name, use_at, uses
 from regraft.reflect.propose.candidate import Candidate, Situation
 from regraft.reflect.propose.structural.offer import UNDOING, offer
 from regraft.reflect.propose.structural.symptoms import Symptom, module_node
-from regraft.reflect.propose.structural.targets import Fit, Target, likeness, ranked, readers
+from regraft.reflect.propose.structural.targets import Fit, Target, ranked, readers
+from regraft.reflect.propose.structural.wording import likeness
 
 # Any name would do for something that is no definition of the repo, so it must look like a slip of the pen.
 _SLIP = 0.75
@@ -45,7 +46,7 @@ def rewire_name(situation: Situation, symptom: Symptom) -> Iterator[Candidate]:
         if not sites and not importers(graph, f"{home}.{name}"):
             continue
         for rank, fit in enumerate(ranked(graph, name, sites, _targets(graph, home, symptom, sites))):
-            yield from _ways(situation, home, name, fit, undo=rank < 2)
+            yield from _ways(situation, home, name, fit, undo=rank == 0)
 
 
 def _ways(situation: Situation, home: str, name: str, fit: Fit, undo: bool) -> list[Candidate]:
@@ -59,9 +60,10 @@ def _ways(situation: Situation, home: str, name: str, fit: Fit, undo: bool) -> l
     origin = graph.module_of(node.file).id
     if node.name != new or (found and origin != home):
         return found
-    back = partial(redirect, graph, {f"{origin}.{new}": f"{origin}.{name}"})
+    back = partial(rename, graph, node.id, name)
     support = fit.support * (UNDOING if found else 1)
-    found += offer(situation, back, f"rename {origin}.{new} back to {name}", support, fit.doubt)
+    # A test that calls the old name checks the very thing that gets it, which is evidence enough.
+    found += offer(situation, back, f"rename {origin}.{new} back to {name}", support, fit.doubt if found else "")
     alias = partial(add_node, graph, home, f"{name} = {new}")
     doubt = f"the tests use both {name} and {new}, so they may not be meant to be one thing"
     return found or offer(situation, alias, f"keep {name} as another name for {new_path}", support * UNDOING, doubt)
@@ -86,30 +88,43 @@ def _targets(graph: Graph, home: str, symptom: Symptom, sites: list[Use]) -> Ite
     outside = dir(builtins) if symptom.kind == "name" else []
     if module is None and home.partition(".")[0] in sys.stdlib_module_names:
         outside = sorted(standard_names().get(home, ()))
-    yield from (Target(name, None, sites) for name in outside if likeness(name, symptom.name) >= _SLIP)
+    yield from (Target(name, None, ()) for name in outside if likeness(name, symptom.name) >= _SLIP)
     if module is None:
         return
-    importing = importers(graph, f"{home}.{symptom.name}")
+    own = bindings(graph, graph.sources[module.file])
+    importing = [bindings(graph, one.source) for one in importers(graph, f"{home}.{symptom.name}")]
     near = [*(site.file for site in sites), module.file]
     for name, node in graph.members(home).items():
-        if symptom.kind == "name" or (node.kind != "external" and not node.test):
-            bonus = _bonus(graph, module, name, node, importing, symptom)
+        if node.kind != "external" or (symptom.kind == "name" and not node.id.startswith("__future__")):
+            bonus = sum(_importer_says(listed, f"{home}.{name}") for listed in importing[:1])
+            bonus += _import_says(own, name, symptom) if node.file != module.file else 0
             yield Target(name, node, readers(graph, name, near, member=False), bonus)
 
 
-def _bonus(graph: Graph, module: Node, name: str, node: Node, importing: list[Binding], symptom: Symptom) -> float:
-    """What the imports say: a rename leaves a file using a name that it does not import, or the reverse."""
-    for binding in importing:
-        if any(one.imported.path == f"{module.id}.{name}" for one in bindings(graph, binding.source)):
-            return -0.3
-        found = uses(binding.source, name)
-        if found and name not in graph.members(graph.module_of(binding.source.path).id):
-            return 1.0
-    if node.file == module.file:
+def _importer_says(imports: list[Binding], path: str) -> float:
+    """A file that imports both names knows them as two things. One that uses a name without importing it wants it."""
+    source, name = imports[0].source, path.rpartition(".")[2]
+    if any(one.imported.path == path for one in imports):
+        return -0.3
+    found = uses(source, name)
+    unbound = found and not any(use.defines for use in found) and all(one.imported.bound != name for one in imports)
+    return 1.0 if unbound and not hasattr(builtins, name) else 0.0
+
+
+def _import_says(imports: list[Binding], name: str, symptom: Symptom) -> float:
+    """Of a name that the module imports: it is likely if nothing uses it, or it is listed where the old name sorts."""
+    binding = next((one for one in imports if one.imported.bound == name), None)
+    if binding is None or binding.source.path.endswith("__init__.py"):
         return 0.0
-    if symptom.kind == "name" and not module.file.endswith("__init__.py"):
-        return 0.0 if uses(graph.sources[module.file], name) else 0.4
-    return -0.1 * (not module.file.endswith("__init__.py"))
+    if symptom.kind == "export":
+        return -0.05
+    listed = [one.imported.bound for one in imports if one.statement == binding.statement]
+    before = [symptom.name if one == name else one for one in listed]
+    return 0.4 * (not binding.uses) + 0.3 * (_is_sorted(before) and not _is_sorted(listed))
+
+
+def _is_sorted(names: list[str]) -> bool:
+    return names in (sorted(names), sorted(names, key=str.lower), sorted(names, key=entry_order))
 
 
 def follow_name(situation: Situation, symptom: Symptom) -> Iterator[Candidate]:

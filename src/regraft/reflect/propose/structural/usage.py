@@ -4,15 +4,19 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from inspect import Parameter as Kinds
+from itertools import islice
 
 from tree_sitter import Node as Syntax
 
 from regraft.asg.graph import Graph
 from regraft.asg.schema import Node
-from regraft.asg.surgery.layout import statement_of
+from regraft.asg.surgery.layout import ancestors, statement_of
 from regraft.asg.surgery.uses import Use, last_name
 from regraft.asg.syntax import Parameter, definition, parameters, parts, text
 
+# The roles in which a value is only passed on, as a function may be.
+HANDING = {"argument", "keyword_argument", "assignment", "pair", "list", "tuple", "return_statement"}
+HANDING |= {"boolean_operator", "conditional_expression", "default_parameter", "typed_default_parameter"}
 _VARIADIC = (Kinds.VAR_POSITIONAL, Kinds.VAR_KEYWORD)
 _POSITIONAL = (Kinds.POSITIONAL_ONLY, Kinds.POSITIONAL_OR_KEYWORD)
 _PLAIN_DECORATOR = re.compile(r"@(\w+\.)?(staticmethod|classmethod|abstractmethod|lru_cache|cache|contextmanager)\b")
@@ -74,6 +78,19 @@ def attributes(found: Iterable[Use]) -> set[str]:
     return {text(last_name(up)) for one, up in holders if up and up.type == "attribute" and up.children[0] == one}
 
 
+def protocol(found: Sequence[Use]) -> set[str]:
+    """The attributes that it must have, those behind indexing and looping included."""
+    asked = attributes(found)
+    for use in found:
+        parent, outer = use.expression.parent, next(islice(ancestors(use.expression), 1, None), None)
+        if role(use) == "subscript" and outer:
+            stored = outer.type.endswith("assignment") and outer.children[0] == parent
+            asked.add("__setitem__" if stored else "__getitem__")
+        elif parent and parent.type in ("for_statement", "for_in_clause"):
+            asked.add("__iter__")
+    return asked
+
+
 def role(use: Use) -> str:
     """Roughly what it is used as."""
     parent = use.expression.parent
@@ -81,8 +98,9 @@ def role(use: Use) -> str:
         return "class"
     if parent.type in ("call", "subscript", "attribute") and parent.children[0] == use.expression:
         return parent.type
-    holder = parent.parent.type if parent.type == "argument_list" and parent.parent else parent.type
-    return "class" if holder in ("class_definition", "except_clause") else holder
+    if parent.type == "argument_list":
+        return "class" if parent.parent and parent.parent.type == "class_definition" else "argument"
+    return {"except_clause": "class", "subscript": "index"}.get(parent.type, parent.type)
 
 
 def habits(use: Use) -> set[tuple[str, str]]:
@@ -92,9 +110,14 @@ def habits(use: Use) -> set[tuple[str, str]]:
         outer = parent
         if (suffix := text(parent).removeprefix(text(use.expression))) != "()":
             found.add(("followed by", suffix))
+    if call := call_of(use):
+        given = arguments_of(call)
+        found |= {("takes", argument) for argument in (*map(text, given.positional), *given.keywords)}
     holder = outer.parent
     if holder and holder.type in ("assignment", "for_statement", "for_in_clause", "keyword_argument"):
         found |= {("gives", text(part)) for part in parts(holder)[:1] if part != outer}
+    if holder and holder.type == "assignment" and holder.children[0] == outer:
+        found.add(("set to", text(holder.children[-1])))
     if holder and holder.type == "argument_list" and holder.parent:
         found.add(("passed to", text(holder.parent.children[0])))
     if holder and holder.type in ("binary_operator", "comparison_operator", "augmented_assignment"):
