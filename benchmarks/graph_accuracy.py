@@ -17,7 +17,7 @@ from regraft.sandbox.session import Sandbox
 Pair = tuple[str, str]
 VERDICTS = Path(__file__).with_name("graph_verdicts.json")
 SAMPLE_SIZE = 40
-SEED = "1"
+SEED = "2"
 
 
 def main(package: list[str] | None = None) -> None:

@@ -44,7 +44,7 @@ def _store_name(reader: Reader, target: Syntax, value: Expression | None, statem
 
 def _store_attribute(reader: Reader, target: Syntax, value: Expression | None, statement: Syntax) -> None:
     stored = in_role(reader.read(target), "stored")
-    if type(stored) is not Attribute or reader.method_of is None or not reader.is_receiver(stored.object):
+    if type(stored) is not Attribute or reader.method_of is None or not stored.on_self:
         reader.facts.loose_attributes.add(reader.text(target.named_children[-1]))
     else:
         field = reader.method_of.fields.get(stored.name)

@@ -62,7 +62,8 @@ def attribute(reader: Reader, owner: Expression, node: Syntax) -> Expression:
         owner.role = "object"
     elif type(owner) is Super and reader.method_of and not reader.method_of.bases and not name.endswith("__"):
         reader.method_of.is_mixin = True
-    found = Attribute(name, start, owner, reader.scope, reader.holder)
+    on_self = type(owner) is Name and reader.receiver is not None and owner.name == reader.receiver.name
+    found = Attribute(name, start, owner, reader.scope, reader.holder, on_self)
     reader.facts.attributes.append(found)
     return found
 

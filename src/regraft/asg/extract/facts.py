@@ -97,6 +97,7 @@ class Attribute(Struct, eq=False):
     object: Expression
     scope: Scope
     holder: Definition
+    on_self: bool
     role: Role = "read"
 
 

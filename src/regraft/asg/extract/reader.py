@@ -109,9 +109,6 @@ class Reader:
         self.facts.operations.append(operation)
         return operation
 
-    def is_receiver(self, expression: Expression | None) -> bool:
-        return self.receiver is not None and type(expression) is Name and variable_of(expression) is self.receiver
-
 
 def variable_of(name: Name) -> Variable | None:
     """The variable that a name means, by Python's rules of scope."""

@@ -83,7 +83,7 @@ class _Edges:
         if not owners and use.role == "read" and type(external := self._program.classes.denoted(use)) is External:
             self._reads(use, [external])
         for owner in owners:
-            member = self._program.members.of(owner, use.name)
+            member = self._program.members.of(owner, use.name, use.on_self)
             for function in member.setters if use.role == "stored" else member.getters:
                 self._add(use.scope.caller, self._ids[function.definition], "calls", use.start)
             self._reads(

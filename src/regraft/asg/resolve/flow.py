@@ -152,7 +152,7 @@ class Flow:
             return ()
         values: list[Value] = []
         for owner in owners:
-            member = self._members.of(owner, attribute.name)
+            member = self._members.of(owner, attribute.name, attribute.on_self)
             values += member.fixed
             for variable in member.plain:
                 values += self._read(variable)

@@ -10,8 +10,10 @@ from regraft.asg.resolve.layout import Module
 from regraft.asg.resolve.names import Names, Origin
 from regraft.asg.resolve.values import Bound, Object, Parent, Value, bound
 
-# Past this many overrides, only the method that the class itself has counts as reached.
-MAX_OVERRIDES = 32
+# Past this many overrides, only the method that the class itself has counts as reached. A method runs for every
+# subclass as `self`, while what is merely declared as a base class is seldom all of them at any one place.
+MAX_OVERRIDES_ON_SELF = 32
+MAX_OVERRIDES = 8
 
 
 class Member(Struct):
@@ -47,9 +49,10 @@ class Members:
             return self._classes.lookup_after(owner.type, name, exact)
         return self._names.member(owner, name) if type(owner) is Module else ()
 
-    def _of(self, owner: Value, name: str) -> Member:
+    def _of(self, owner: Value, name: str, on_self: bool) -> Member:
         origins = self._origins(owner, name, exact=False)
-        member = Member(origins if len(origins) <= MAX_OVERRIDES else self.own(owner, name))
+        most = MAX_OVERRIDES_ON_SELF if on_self else MAX_OVERRIDES
+        member = Member(origins if len(origins) <= most else self.own(owner, name))
         for origin in member.origins:
             if type(origin) is not Variable:
                 member.fixed += [origin] if type(origin) is Module else []
@@ -73,7 +76,7 @@ class Members:
     def _special(self, owner: Object, name: str) -> list[Bound]:
         """A special method. That some subclass has one is no sign that it is called: the class itself must."""
         own = self._classes.lookup(owner.type, name, True, False)
-        origins = self.of(owner, name).origins if own else ()
+        origins = self.of(owner, name, False).origins if own else ()
         values = [value for origin in origins if type(origin) is Variable for value in origin.values]
         return [Bound(value, 1) for value in values if type(value) is Function and not value.definition.overload]
 
