@@ -65,12 +65,16 @@ def test_a_blocked_network(number):
     assert "--allow-network" in fault_of("URLError", f"<urlopen error {error}>")
 
 
-@pytest.mark.parametrize("number", [errno.ENOENT, errno.EACCES, errno.EROFS])
+@pytest.mark.parametrize("number", [errno.ENOENT, errno.EACCES])
 def test_a_path_that_the_sandbox_holds_back(tmp_path, number):
     (tmp_path / "data.csv").touch()
     error = OSError(number, os.strerror(number), str(tmp_path / "data.csv"))
     assert f"--allow-path {tmp_path / 'data.csv'}" in fault_of(type(error).__name__, str(error))
 
 
+def test_a_write_outside_the_repo():
+    assert "tmp_path" in fault_of("OSError", str(OSError(errno.EROFS, "Read-only file system", "/srv/log")))
+
+
 def test_a_fixture_of_a_plugin():
-    assert "pip install pytest-mock" in fault_of("FixtureLookupError", "fixture 'mocker' not found")
+    assert "pip install pytest-mock" in fault_of("FixtureLookupError", "('mocker', <FixtureRequest for <Function t>>)")

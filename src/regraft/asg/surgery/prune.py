@@ -16,6 +16,8 @@ from regraft.asg.surgery.uses import spellings
 from regraft.asg.syntax import bound_by, definition, parts, text, walk
 from regraft.errors import RegraftError
 
+_TYPING_CALLS = ("cast(", "t.cast(", "typing.cast(", "bound=")
+
 
 def prune_node(graph: Graph, node: str) -> Operation:
     """Remove a definition. References to it stay, and dangle."""
@@ -53,9 +55,6 @@ def _is_quoted(binding: Binding) -> bool:
         holder and (holder.type == "subscript" or text(holder.parent or holder).startswith(_TYPING_CALLS))
         for holder in holders
     )
-
-
-_TYPING_CALLS = ("cast(", "t.cast(", "typing.cast(", "bound=")
 
 
 def unbinding(source: Source, dropped: Sequence[Binding]) -> list[Edit]:

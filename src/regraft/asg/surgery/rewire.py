@@ -8,6 +8,7 @@ from regraft.asg.source import Edit
 from regraft.asg.surgery.imports import bindings
 from regraft.asg.surgery.layout import ancestors
 from regraft.asg.surgery.operation import Operation, node_of, operation, require_name, source_of
+from regraft.asg.surgery.reach import importers
 from regraft.asg.surgery.redirect import redirect
 from regraft.asg.surgery.uses import spellings, uses
 from regraft.asg.syntax import definition
@@ -17,13 +18,17 @@ from regraft.errors import RegraftError
 def rewire(graph: Graph, references: Iterable[Reference], name: str) -> Operation:
     """Make the references spell `name`. For an import, every import of the same thing changes, with its uses."""
     require_name(name)
-    edits, moves = [], {}
-    for reference in references:
+    listed, moves = list(references), {}
+    for reference in listed:
         if reference.kind in ("module", "imported"):
             old = _imported_path(graph, reference)
             moves[old] = name if reference.kind == "module" else f"{old.rpartition('.')[0]}.{name}"
-        else:
-            edits.append(Edit(reference.file, reference.start_byte, reference.end_byte, name))
+    # The uses of an import follow it, or keep their spelling if it takes an alias.
+    following = {(use.file, use.start) for old in moves for found in importers(graph, old) for use in found.uses}
+    rest = [
+        one for one in listed if one.kind not in ("module", "imported") and (one.file, one.start_byte) not in following
+    ]
+    edits = [Edit(one.file, one.start_byte, one.end_byte, name) for one in rest]
     return operation(graph, [*edits, *redirect(graph, moves).patch])
 
 

@@ -144,8 +144,8 @@ def _is_required(setting: _Setting, top: str) -> bool:
 def _plugin(setting: _Setting, failure: Failure) -> str | None:
     if "async def functions are not natively supported" in failure.message:
         return f"Async tests need a pytest plugin: install one, such as with {setting.install('pytest-asyncio')}."
-    found = re.search(r"fixture '(\w+)' not found", failure.message)
-    if found is None:
+    found = re.search(r"'(\w+)'", failure.message)
+    if found is None or failure.error != "FixtureLookupError":
         return None
     if found[1] in _PLUGINS:
         return f"The fixture {found[1]} comes from a plugin: install it with {setting.install(_PLUGINS[found[1]])}."
@@ -203,8 +203,12 @@ def _path(setting: _Setting, failure: Failure) -> str | None:
     if not path.is_absolute() or (setting.repo and path.is_relative_to(setting.repo)):
         return None
     option = f"--allow-path {shlex.quote(str(path if os.access(path, os.F_OK) else path.parent))}"
-    if found["reason"] == "Read-only file system" or _DENIED.search(failure.message):
-        return f"A test uses {path}, which the sandbox holds back: pass {option}."
+    if found["reason"] == "Read-only file system":
+        return (
+            f"A test writes to {path}, which is read-only in the sandbox: have it use tmp_path, or pass --sandbox none."
+        )
+    if _DENIED.search(failure.message):
+        return f"A test uses {path}, which the sandbox holds back: pass {option} to let it be read."
     # A file that is missing outside the sandbox too was not hidden by it.
     return f"A test needs {path}, which the sandbox hides: pass {option}." if os.access(path, os.F_OK) else None
 

@@ -1,6 +1,7 @@
 """Repairs that the error and the graph name between them. They cost no tokens."""
 
 from collections.abc import Callable, Iterable
+from itertools import islice
 
 from regraft.reflect.propose.candidate import Candidate, Situation
 from regraft.reflect.propose.structural.import_cycle import cut_cycles
@@ -19,6 +20,9 @@ __all__ = ["MissingNode", "missing_node", "propose"]
 
 # Beyond this, a candidate that passes is more likely luck than the fix.
 _MOST_CANDIDATES = 12
+# After a candidate this well supported, each other kind of repair adds only its best few.
+_ALL_BUT_SURE = 0.9
+_RESERVES = 3
 _REPAIRS: dict[Kind, tuple[Callable[[Situation, Symptom], Iterable[Candidate]], ...]] = {
     "syntax": (mend_syntax,),
     "cycle": (cut_cycles,),
@@ -34,7 +38,10 @@ def propose(situation: Situation) -> list[Candidate]:
     """Best first. There are none when the failure is not structural."""
     protected = Protected(situation.outcome)
     for symptom in symptoms(situation):
-        found = [candidate for repair in _REPAIRS[symptom.kind] for candidate in repair(situation, symptom)]
+        found: list[Candidate] = []
+        for repair in _REPAIRS[symptom.kind]:
+            settled = any(one.support >= _ALL_BUT_SURE for one in found)
+            found += islice(repair(situation, symptom), _RESERVES if settled else None)
         allowed = [one for one in found if one.patch and not any(edit.file in protected for edit in one.patch)]
         distinct: dict[object, Candidate] = {}
         for candidate in sorted(allowed, key=lambda one: -one.support):

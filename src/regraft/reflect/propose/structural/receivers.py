@@ -21,6 +21,8 @@ from regraft.reflect.propose.structural.wording import words
 
 _SELF = re.compile(r"self|cls|super\(.*\)|type\(self\)|self\.__class__")
 _BUILTIN_MEMBERS = {name for kind in (str, bytes, list, dict, set, int, float) for name in dir(kind)}
+# Modules that hand out no objects whose members could be mistaken for the repo's.
+_HARMLESS = {"__future__", "abc", "dataclasses", "enum", "functools", "itertools", "math", "pytest", "typing"}
 
 
 def enclosing_class(graph: Graph, file: str, line: int) -> Node | None:
@@ -149,10 +151,6 @@ class Receivers:
             return False
         named = text(receiver) in raised or any(one and one <= words(spelled) for one in names)
         return named or bool(others and others <= members - _BUILTIN_MEMBERS)
-
-
-# Modules that hand out no objects whose members could be mistaken for the repo's.
-_HARMLESS = {"__future__", "abc", "dataclasses", "enum", "functools", "itertools", "math", "pytest", "typing"}
 
 
 def _receiver(use: Use) -> str:

@@ -7,7 +7,8 @@ from itertools import islice
 from regraft.asg.source import Source, parse
 from regraft.asg.surgery.layout import difference, first_line, last_line
 from regraft.reflect.propose.candidate import Candidate, Situation
-from regraft.reflect.propose.structural.slips import Complaint, Mend, mends
+from regraft.reflect.propose.structural.slips.choice import mends
+from regraft.reflect.propose.structural.slips.listing import Complaint, Mend
 from regraft.reflect.propose.structural.symptoms import Symptom
 
 # A file is compiled for each mend that is tried, at up to 50 ms a time.
