@@ -89,7 +89,7 @@ def run(task: Task, strategy: str, settings: Settings, options: list[str], sourc
         commit(case.broken, repo)
         options = [*options, *STRATEGIES[strategy], f"--patch={patch}"]
         finished = regraft("repair", case, repo, options, timeout=settings.max_seconds + GRACE_SECONDS, source=source)
-        plain = plain_pytest_seconds(case, repo)
+        plain = plain_pytest_seconds(case, repo) if task.kind not in ("real", "quixbugs") else None
         report = finished.report
         verdict = judge(case, patch) if patch.exists() and report.get("diff") else Verdict()
     answers = [spent(step["tokens"]) for step in report.get("steps", [])]

@@ -124,3 +124,17 @@ def test_doctests_are_mended_in_the_code_and_not_in_the_docstring(make_repo):
     repo = make_repo({"twice.py": code})
     assert regraft.repair(repo, model="none", pytest_args=["--doctest-modules"], apply=True).status == "repaired"
     assert (repo / "twice.py").read_text() == code.replace("n + 2", "n * 2")
+
+
+def test_a_name_that_only_lets_the_file_import_is_no_partial_repair(make_repo):
+    test = """
+        from shop import label, total
+        def test_total():
+            assert total(1, 2) == 3
+        def test_label():
+            assert label("al") == "<<Al>> (new)"
+    """
+    repo = make_repo({"shop.py": MENDED_TOTAL + "\n\ndef shout(name):\n    return name\n", "test_shop.py": test})
+    before = contents(repo)
+    assert regraft.repair(repo, model="none", apply=True).status == "unrepaired"
+    assert contents(repo) == before

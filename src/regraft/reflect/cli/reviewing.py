@@ -103,7 +103,7 @@ def clean(
 
     print(f"Removed {counted(len(history.clean(older_than, waiting=waiting)), 'run')}.")
     if models:
-        print(f"Removed {counted(store.remove_cached(), 'model')}.")
+        print(f"Removed {store.remove_cached() / 1e9:.1f} GB of models.")
 
 
 def _say(run: "Run", message: str, as_json: bool) -> None:

@@ -18,6 +18,7 @@ from regraft.reflect.gate.ground import Ground
 from regraft.reflect.model.choice import open_model
 from regraft.reflect.model.protocol import Model
 from regraft.sandbox.interpreter import find_python
+from regraft.sandbox.outcome import Call
 from regraft.sandbox.session import Sandbox
 
 _TEST_CONFIGURATION = ("pyproject.toml", "pytest.ini", ".pytest.ini", "pytest.toml", "setup.cfg", "tox.ini")
@@ -36,6 +37,8 @@ class Bench(ExitStack):
         self.model: Model | None = open_model(settings.model, settings.model_name, notify)
         if self.model:
             self.callback(self.model.close)
+        # By outcome, test and node. A second look could differ in an address, and so miss the model's prompt cache.
+        self.watched: dict[tuple[str, str, str], tuple[Call, ...]] = {}
         self._graphs: dict[tuple[Operation, ...], Graph] = {}
 
     @cached_property

@@ -29,7 +29,7 @@ class Location(Struct, frozen=True):
 
 def survey(repo: Path, settings: Settings) -> Location:
     graph, outcome, backend = _observe(repo, settings, calls=False)
-    environment = {test: excuse.reason for test, excuse in environment_faults(graph, outcome).items()}
+    environment = {test: excuse.reason for test, excuse in environment_faults(graph, outcome, repo, settings).items()}
     groups = locate(graph, outcome, ignore=environment)
     return Location(tuple(ranked(groups)), tuple(groups), failures_of(outcome), environment, backend)
 

@@ -8,6 +8,7 @@ from functools import cached_property
 
 from regraft.asg.graph import Graph
 from regraft.asg.patch import Patch, patched
+from regraft.asg.schema import Node
 from regraft.reflect.protected import Protected
 from regraft.sandbox.outcome import Outcome, TestResult
 from regraft.sandbox.session import Sandbox, Trial
@@ -60,3 +61,16 @@ class Ground:
 
 def passing(results: Sequence[TestResult]) -> tuple[str, ...]:
     return tuple(result.id for result in results if result.status == "passed")
+
+
+def edited_nodes(graph: Graph, patch: Patch) -> list[Node]:
+    places = (graph.node_at(edit.file, graph.sources[edit.file].line_of(edit.start)) for edit in patch)
+    return sorted({node for node in places if node}, key=lambda node: node.id)
+
+
+def tests_running(outcome: Outcome, nodes: Sequence[Node]) -> list[str]:
+    return [
+        test
+        for test, lines in outcome.trace.lines.items()
+        if any(node.start_line <= line <= node.end_line for node in nodes for line in lines.get(node.file, ()))
+    ]

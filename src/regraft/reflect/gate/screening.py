@@ -8,7 +8,7 @@ from itertools import takewhile
 from msgspec.structs import replace
 
 from regraft.asg.patch import Patch
-from regraft.reflect.gate.ground import Ground, passing
+from regraft.reflect.gate.ground import Ground, edited_nodes, passing, tests_running
 from regraft.reflect.gate.honesty import examine
 from regraft.reflect.gate.leftovers import without_unreachable
 from regraft.reflect.gate.progress import got_further
@@ -116,15 +116,11 @@ class Screening:
 
     def _guards_of(self, patch: Patch) -> tuple[str, ...]:
         """Passing tests that run the edited nodes, less those that need the rest of the suite in order to pass."""
-        ground, graph = self.ground, self.ground.graph
-        places = (graph.node_at(edit.file, graph.sources[edit.file].line_of(edit.start)) for edit in patch)
-        nodes = {node.id: node for node in places if node}
-        if (key := tuple(sorted(nodes))) not in self._guards:
+        ground, nodes = self.ground, edited_nodes(self.ground.graph, patch)
+        if (key := tuple(node.id for node in nodes)) not in self._guards:
+            passed = ground.outcome.passed
             near = [
-                test
-                for test, lines in ground.outcome.trace.lines.items()
-                if test in ground.results and ground.results[test].status == "passed" and test not in self._excused
-                if any(n.start_line <= line <= n.end_line for n in nodes.values() for line in lines.get(n.file, ()))
+                test for test in tests_running(ground.outcome, nodes) if test in passed and test not in self._excused
             ]
             # Tests named like the failing one are the likeliest to catch a patch that suits it alone.
             near.sort(key=lambda test: (-len(os.path.commonprefix([test, self._lead.id])), test))  # noqa: RUF071

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from regraft.asg.diff import changes_between, readable_diff
 from regraft.reflect.engine.bench import Bench
 from regraft.reflect.engine.change import Change
+from regraft.reflect.engine.doubts import doubt_of
 from regraft.reflect.engine.state import Ending, Offer, Spent, Stage, State
 from regraft.reflect.engine.trim import trimmed
 from regraft.sandbox.session import OutOfTime
@@ -17,7 +18,7 @@ def conclude(state: State, bench: Bench) -> Change:
         reason = f"The suite did not finish in {state.settings.max_seconds:g} seconds: raise --max-seconds."
         return Change(reason, ending=Ending("error", reason))
     useful = sorted((stage for stage in state.stages if stage.mended), key=lambda s: (-s.mended, len(s.operations)))
-    best = next((stage for stage in useful if not _doubt(state, stage)), None)
+    best = next((stage for stage in useful if not doubt_of(state, bench, stage)), None)
     doubted = _offer(state, bench, useful[0]) if useful and useful[0].mended > (best.mended if best else 0) else None
     if not best:
         ending = replace(_without_patch(state), doubted=doubted)
@@ -40,19 +41,9 @@ def conclude(state: State, bench: Bench) -> Change:
     )
 
 
-def _doubt(state: State, stage: Stage) -> str:
-    """A guess that mends only some of the failures with one cause has most likely missed that cause."""
-    for each in state.lineage(stage):
-        hypothesis = state.plan[each.origin] if each.origin is not None else None
-        guessed = hypothesis and hypothesis.proposer != "structural"
-        if hypothesis and guessed and not set(state.to_mend(stage)).isdisjoint(hypothesis.tests):
-            return stage.doubt or "it mends only some of the failures that seem to share a cause"
-    return stage.doubt
-
-
 def _offer(state: State, bench: Bench, stage: Stage) -> Offer:
     changes = changes_between(bench.graph().sources, bench.changed(stage.operations))
-    return Offer(stage.id, changes, _doubt(state, stage))
+    return Offer(stage.id, changes, doubt_of(state, bench, stage))
 
 
 def _without_patch(state: State) -> Ending:

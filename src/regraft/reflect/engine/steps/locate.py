@@ -1,6 +1,6 @@
 """Lay a stage's failures on the graph, and grow the plan from the suspects."""
 
-from collections.abc import Collection
+from pathlib import Path
 
 from msgspec.structs import replace
 
@@ -8,10 +8,12 @@ from regraft.asg.graph import Graph
 from regraft.reflect.engine.bench import Bench
 from regraft.reflect.engine.change import Change
 from regraft.reflect.engine.plan import hypotheses_for
+from regraft.reflect.engine.settings import Settings
 from regraft.reflect.engine.state import Excuse, State
 from regraft.reflect.locate import ranking
 from regraft.reflect.locate.hint import with_hint
 from regraft.reflect.propose.environment import environment_fault
+from regraft.sandbox.interpreter import find_python
 from regraft.sandbox.outcome import Outcome
 
 
@@ -19,8 +21,8 @@ def locate(state: State, bench: Bench) -> Change:
     stage = state.unlocated
     assert stage
     graph, outcome = bench.graph(stage.operations), bench.store.outcome(stage.outcome)
-    excused = environment_faults(graph, outcome, state.excused)
-    found = ranking.locate(graph, outcome, ignore={*state.excused, *excused})
+    excused = environment_faults(graph, outcome, bench.repo, state.settings) | state.excused
+    found = ranking.locate(graph, outcome, ignore=excused)
     groups = tuple(with_hint(group, state.settings.hint) for group in found)
     stage = replace(stage, groups=groups)
     leads = [group.suspects[0].node for group in groups if group.suspects]
@@ -32,6 +34,7 @@ def locate(state: State, bench: Bench) -> Change:
     )
 
 
-def environment_faults(graph: Graph, outcome: Outcome, ignore: Collection[str] = ()) -> dict[str, Excuse]:
-    faults = {result.id: environment_fault(graph, result) for result in outcome.failing if result.id not in ignore}
+def environment_faults(graph: Graph, outcome: Outcome, repo: Path, settings: Settings) -> dict[str, Excuse]:
+    python = find_python(repo, settings.python)
+    faults = {result.id: environment_fault(graph, result, python, repo) for result in outcome.failing}
     return {test: Excuse("environment", reason) for test, reason in faults.items() if reason}

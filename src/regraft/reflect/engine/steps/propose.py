@@ -57,10 +57,11 @@ def _watch(bench: Bench, stage: Stage, facts: Situation) -> tuple[Call, ...]:
     node, test = facts.node, facts.failing[0]
     if node.kind != "function" or test.kind == "collection":
         return ()
-    files = bench.files(stage.operations)
-    return bench.sandbox.watch(
-        files, test.id, node.file, node.start_line, node.end_line, known=facts.outcome, deadline=bench.deadline
-    )
+    if (key := (stage.outcome, test.id, node.id)) not in bench.watched:
+        place = node.file, node.start_line, node.end_line
+        files = bench.files(stage.operations)
+        bench.watched[key] = bench.sandbox.watch(files, test.id, *place, known=facts.outcome, deadline=bench.deadline)
+    return bench.watched[key]
 
 
 def _describe(calls: tuple[Call, ...]) -> str:

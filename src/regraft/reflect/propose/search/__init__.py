@@ -13,17 +13,15 @@ _KINDS = (
     guards.mutations,
     statements.mutations,
 )
-# Past this many, what passes is far likelier to be an accident than the fix.
-_MOST_CANDIDATES = 300
-# A suspect with less of the likelihood than this is a long shot.
-_LONG_SHOT = 0.1
+# For a sure suspect and for a long shot. Past these, what passes is far likelier to be an accident than the fix.
+_MOST_CANDIDATES, _FEWEST_CANDIDATES = 240, 30
 # The suspicion of a line that the failing test never reached, such as a handler that did not catch.
 _UNRUN_LINE = 0.6
 
 
 def propose(situation: Situation) -> list[Candidate]:
     site = Site(situation)
-    if site.source.tree.root_node.has_error and site.root.has_error:
+    if site.root.has_error:
         return []
     best: dict[Edit, Candidate] = {}
     for mutation in (each for kind in _KINDS for each in kind(site)):
@@ -31,17 +29,15 @@ def propose(situation: Situation) -> list[Candidate]:
         (edit,) = candidate.patch
         if edit not in best or candidate.support > best[edit].support:
             best[edit] = candidate
-    return sorted(best.values(), key=lambda candidate: -candidate.support)[:_MOST_CANDIDATES]
+    most = max(_FEWEST_CANDIDATES, round(_MOST_CANDIDATES * situation.suspect.score**0.5))
+    return sorted(best.values(), key=lambda candidate: -candidate.support)[:most]
 
 
 def _candidate(site: Site, mutation: Mutation) -> Candidate:
     line = site.source.line_of(mutation.start)
-    doubt = mutation.doubt
-    if not doubt and site.situation.suspect.score < _LONG_SHOT:
-        doubt = "it is a blind edit to a node that the evidence hardly points to"
     return Candidate(
         (Edit(site.source.path, mutation.start, mutation.end, mutation.text),),
         f"{mutation.summary} in {site.source.path}:{line}",
         support=mutation.odds * (site.suspicion(line) or _UNRUN_LINE),
-        doubt=doubt,
+        doubt=mutation.doubt,
     )

@@ -10,6 +10,7 @@ from regraft.reflect.propose.search.site import Mutation, Site, operand, swap
 
 _EMPTY = ("[]", "()", "{}", "''", "b''", "set()")
 _NEUTRAL = ("None", "0", "0.0", "False", "True", "''", "[]", "{}", "()")
+_FROM_ODD_VALUES = ("TypeError", "AttributeError", "ValueError", "IndexError", "ZeroDivisionError", "StopIteration")
 _UNEXPLAINED = "nothing in the failure says that this is what the guard should give"
 
 
@@ -29,7 +30,7 @@ def _conditions(site: Site) -> Iterator[tuple[str, str, str]]:
             yield name, f"{name} is None", "must not be None"
         if values.intersection(_EMPTY):
             yield name, f"not {name}", "must not be empty"
-        if values & {"0", "0.0"}:
+        if values & {"0", "0.0"} and (site.wanted_error or site.failure.error in ("ZeroDivisionError", "ValueError")):
             yield name, f"{name} == 0", "must not be zero"
         if site.wanted_error and any(re.fullmatch(r"-[\d.]+", value) for value in values):
             yield name, f"{name} < 0", "must not be negative"
@@ -40,15 +41,17 @@ def _conditions(site: Site) -> Iterator[tuple[str, str, str]]:
 
 
 def _early_exits(site: Site, name: str, condition: str, complaint: str) -> Iterator[Mutation]:
-    crashed = site.failure.error not in ("AssertionError", "Failed")
+    crashed = site.failure.error in _FROM_ODD_VALUES and site.raised_here
     wanted = {repr(side) for side in site.compared}
     for statement in _places(site, name):
         actions: list[tuple[str, float, str]] = []
         if site.wanted_error:
-            actions.append((f'raise {site.wanted_error}("{name} {complaint}")', 0.6, ""))
+            actions.append((f'raise {site.wanted_error}("{name} {complaint}")', 0.85, ""))
         elif crashed:
-            actions += [(f"return {value}", 0.4 - 0.01 * rank, "") for rank, value in enumerate((*_NEUTRAL, name))]
-            actions += [("continue", 0.45, "")] * _in_loop(statement)
+            asserted = "".join(frame.code for frame in site.failure.frames[:1]).replace('"', "'").rstrip()
+            values = sorted((*_NEUTRAL, name), key=lambda value: not asserted.endswith(f" {value}"))
+            actions += [(f"return {value}", 0.95 - 0.005 * rank, "") for rank, value in enumerate(values)]
+            actions += [("continue", 0.96, "")] * _in_loop(statement)
         else:
             actions += [
                 (f"return {value}", 0.15, "") for value in _NEUTRAL if value in wanted and name in site.parameters
@@ -65,13 +68,12 @@ def _early_exits(site: Site, name: str, condition: str, complaint: str) -> Itera
 def _places(site: Site, name: str) -> list[Syntax]:
     """Ahead of the statement that raised, and for a parameter ahead of all others."""
     body = [part for part in parts(parts(site.root)[-1]) if part != docstring(site.root)]
-    raised = {frame.line for frame in site.failure.frames if frame.file == site.source.path}
     users = [
         statement
         for block in walk(site.root)
         if block.type == "block"
         for statement in parts(block)
-        if statement.start_point.row + 1 in raised and re.search(rf"\b{re.escape(name)}\b", text(statement))
+        if statement.start_point.row + 1 in site.raised_here and re.search(rf"\b{re.escape(name)}\b", text(statement))
     ]
     return users + body[: name in site.parameters]
 
@@ -90,22 +92,21 @@ def _inline(site: Site, name: str) -> Iterator[Mutation]:
         condition = parts(branch)[0]
         if re.search(rf"\b{re.escape(name)}\b", text(condition)):
             rest = operand(condition) if condition.type == "boolean_operator" else text(condition)
-            yield swap(condition, f"{name} is not None and {rest}", 0.55)
-            yield swap(condition, f"{name} is None or {text(condition)}", 0.5)
+            yield swap(condition, f"{name} is not None and {rest}", 0.99)
+            yield swap(condition, f"{name} is None or {text(condition)}", 0.98)
     for loop in site.find("for_statement", "for_in_clause"):
         for iterated in loop.children_by_field_name("right"):
             if text(iterated) == name:
-                yield swap(iterated, f"{name} or ()", 0.5)
+                yield swap(iterated, f"{name} or ()", 0.97)
 
 
 def _wider_excepts(site: Site) -> Iterator[Mutation]:
-    raised = {frame.line for frame in site.failure.frames if frame.file == site.source.path}
     for attempt in (node for node in walk(site.root) if node.type == "try_statement"):
         body = parts(attempt)[0]
-        if raised.isdisjoint(range(body.start_point.row + 1, body.end_point.row + 2)):
+        if site.raised_here.isdisjoint(range(body.start_point.row + 1, body.end_point.row + 2)):
             continue
         for clause in parts(attempt):
             if clause.type == "except_clause" and (caught := parts(clause)[0]).type != "block":
                 caught = caught.children[0] if caught.type == "as_pattern" else caught
                 listed = ", ".join(map(text, parts(caught) if caught.type == "tuple" else [caught]))
-                yield swap(caught, f"({listed}, {site.failure.error})", 0.8)
+                yield swap(caught, f"({listed}, {site.failure.error})", 1)

@@ -11,7 +11,7 @@ from tree_sitter import Node as Syntax
 from regraft.asg.source import Source
 from regraft.asg.syntax import definition, docstring, local_names, parameters, text, walk
 from regraft.reflect.propose.candidate import Situation
-from regraft.sandbox.outcome import Failure
+from regraft.sandbox.outcome import Failure, Frame
 
 _LEFT_ALONE = ("type", "decorator", "import_statement", "import_from_statement", "comment")
 _WHOLE = (
@@ -121,11 +121,20 @@ class Site:
         return sorted({name for function in functions for name in local_names(function)} - {"self", "cls", "_"})
 
     @cached_property
+    def _frames(self) -> list[Frame]:
+        node = self.situation.node
+        return [f for f in self.failure.frames if f.file == node.file and node.start_line <= f.line <= node.end_line]
+
+    @cached_property
+    def raised_here(self) -> set[int]:
+        """The node's lines that the error passed through."""
+        return {frame.line for frame in self._frames}
+
+    @cached_property
     def values(self) -> dict[str, set[str]]:
         """The reprs that the failing test saw in each local variable."""
-        node, seen = self.situation.node, dict[str, set[str]]()
-        frames = (f for f in self.failure.frames if f.file == node.file and node.start_line <= f.line <= node.end_line)
-        snapshots = [frame.values for frame in frames]
+        seen: dict[str, set[str]] = {}
+        snapshots = [frame.values for frame in self._frames]
         for snapshot in snapshots + [each for call in self.situation.calls for each in (call.arguments, call.values)]:
             for name, value in snapshot.items():
                 seen.setdefault(name, set()).add(value)
