@@ -1,0 +1,134 @@
+"""The part of the graph that a run was about: failing tests, suspects, what the patch did, and their neighbours."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from difflib import SequenceMatcher
+from pathlib import Path
+
+from regraft.asg.diff import FileChange
+from regraft.asg.graph import Graph, build_graph, graph_of
+from regraft.asg.schema import Edge, EdgeKind
+from regraft.asg.source import Source
+from regraft.reflect.engine.state import State
+from regraft.reflect.report.html.picture import Picture, Shape, Surgery, add_ancestors, arrows, mark_of, shape_of
+from regraft.reflect.report.result import Result
+
+_MOST_TESTS = 4
+_MOST_NEIGHBOURS = 12
+_USES: tuple[EdgeKind, ...] = ("calls", "reads", "inherits", "imports")
+# Put before a path, for the file as it is with the patch.
+_AFTER = "after:"
+
+
+def fault_picture(state: State, result: Result) -> Picture:
+    offer = state.ending and (state.ending.offer or state.ending.doubted)
+    changes = offer.changes if offer else ()
+    repo = Path(state.repo)
+    before = (build_graph(repo) if repo.is_dir() else graph_of(())).updated(Source(c.path, c.before) for c in changes)
+    after = before.updated(Source(change.path, change.after) for change in changes) if changes else before
+    scene = _Scene(before, after)
+    scene.add_suspects(result)
+    scene.add_surgery(changes, result)
+    scene.add_failures(state.stages[0].failures if state.stages else {})
+    return scene.picture()
+
+
+class _Scene:
+    def __init__(self, before: Graph, after: Graph) -> None:
+        self._before, self._after = before, after
+        self._shapes: dict[str, Shape] = {}
+        self._moved: list[tuple[Edge, str]] = []
+
+    def _shape(self, id: str) -> Shape:
+        if id not in self._shapes:
+            graph = self._before if id in self._before else self._after
+            # The repo may have changed or gone since the run.
+            shape = self._shapes[id] = shape_of(graph, graph.node(id)) if id in graph else Shape(id, "function", id)
+            if graph is not self._before and shape.file:
+                shape.text, shape.surgery = _AFTER + shape.file, "added"
+        return self._shapes[id]
+
+    def add_suspects(self, result: Result) -> None:
+        for suspect in result.suspects:
+            shape = self._shape(suspect.node)
+            shape.score, shape.marked_lines = suspect.score, suspect.lines[:3]
+            shape.notes.append((f"Suspect, {suspect.score:.0%}", suspect.why))
+        for branch in (branch for branch in result.plan if branch.tried or branch.attempts):
+            notes = self._shape(branch.node).notes
+            if branch.values and ("Values seen", branch.values) not in notes:
+                notes.append(("Values seen", branch.values))
+            notes.append((f"Tried by {branch.proposer}: {branch.status}", branch.note or f"{branch.tried} candidates"))
+
+    def add_surgery(self, changes: Sequence[FileChange], result: Result) -> None:
+        files = {change.path for change in changes}.intersection(self._before.sources, self._after.sources)
+        for file in sorted(files):
+            for id, surgery in self._operated(file):
+                shape = self._shape(id)
+                shape.surgery = shape.surgery or surgery
+        for operation in result.operations:
+            self._shape(operation.node).notes.insert(0, ("Surgery", operation.summary))
+        old, new = (_uses_in(graph, files) for graph in (self._before, self._after))
+        self._moved = [(edge, "removed") for key, edge in old.items() if key not in new]
+        self._moved += [(edge, "added") for key, edge in new.items() if key not in old]
+        for edge, _ in self._moved[:_MOST_NEIGHBOURS]:
+            self._shape(edge.source)
+            self._shape(edge.target)
+
+    def _operated(self, file: str) -> Iterator[tuple[str, Surgery]]:
+        old, new = (graph.sources[file].code.split(b"\n") for graph in (self._before, self._after))
+        for tag, old_from, old_to, new_from, new_to in SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
+            sides = ((self._before, old, range(old_from, old_to)), (self._after, new, range(new_from, new_to)))
+            for graph, lines, span in sides if tag != "equal" else ():
+                for node in filter(None, (graph.node_at(file, at + 1) for at in span if lines[at].strip())):
+                    yield node.id, "changed" if node.id in self._after else "removed"
+
+    def add_failures(self, failures: dict[str, str]) -> None:
+        by_place = {(node.file, node.qualname): node.id for node in self._before.nodes}
+        tests: dict[str, tuple[str, str]] = {}
+        for test, failure in failures.items():
+            file, *names = test.partition("[")[0].split("::")
+            if id := by_place.get((file, ".".join(names) or "<module>")):
+                tests.setdefault(id, (f"Failed: {test.rpartition('::')[2]}", failure))
+        for id, note in list(tests.items())[:_MOST_TESTS]:
+            shape = self._shape(id)
+            shape.failing = True
+            shape.notes.append(note)
+
+    def picture(self) -> Picture:
+        first = max(self._shapes.values(), key=lambda shape: (bool(shape.surgery), shape.score), default=None)
+        for id in self._neighbours()[:_MOST_NEIGHBOURS]:
+            self._shape(id)
+        opening = list(self._shapes)
+        add_ancestors(self._before, self._shapes)
+        removed = {(edge.source, edge.target, edge.kind) for edge, mark in self._moved if mark == "removed"}
+        kept = (edge for edge in self._uses(opening) if (edge.source, edge.target, edge.kind) not in removed)
+        edges = arrows(self._shapes, [*((edge, mark_of(edge)) for edge in kept), *self._moved])
+        texts = {
+            shape.text: (self._after if shape.text != shape.file else self._before).sources[shape.file].code.decode()
+            for shape in self._shapes.values()
+            if shape.file
+        }
+        return Picture(list(self._shapes.values()), edges, texts, opening, first.id if first else None)
+
+    def _uses(self, ids: Iterable[str]) -> Iterator[Edge]:
+        for id in ids:
+            yield from self._before.edges_from(id, *_USES)
+            yield from self._before.edges_to(id, *_USES)
+
+    def _neighbours(self) -> list[str]:
+        """Those that join most of what is shown come first."""
+        joined: dict[str, set[str]] = {}
+        for edge in self._uses(self._shapes):
+            for near, far in ((edge.source, edge.target), (edge.target, edge.source)):
+                node = self._before.node(far)
+                if far not in self._shapes and node.kind in ("function", "variable") and not node.test:
+                    joined.setdefault(far, set()).add(near)
+
+        def weight(id: str) -> float:
+            return len(joined[id]) + sum(self._shapes[near].score for near in joined[id])
+
+        return sorted((id for id in joined if weight(id) > 1.1), key=weight, reverse=True)
+
+
+def _uses_in(graph: Graph, files: set[str]) -> dict[tuple[str, str, str], Edge]:
+    edges = (edge for edge in graph.edges if edge.kind in _USES and graph.node(edge.source).file in files)
+    return {(edge.source, edge.target, edge.kind): edge for edge in edges if not edge.target.startswith("builtins.")}
