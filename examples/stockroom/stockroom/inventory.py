@@ -13,7 +13,8 @@ class Inventory:
 
     def remove(self, item, quantity):
         """Take items off the shelf, and return how many are left."""
-        self.counts[item] = self.count(item) - quantity
+        in_stock = self.count(item)
+        self.counts[item] = in_stock - quantity
         return self.counts[item]
 
     def running_low(self, threshold=3):

@@ -97,6 +97,19 @@ def test_a_shoot_that_rejoins_the_old_line_is_not_grown_to_its_end(tokenizer):
     assert proposal.tokens.completion <= 4
 
 
+def test_a_shoot_rejoins_inside_a_long_string():
+    code = "def f():\n    return 'Hello there, " + " ".join(f"word{n}" for n in range(50)) + "'\n"
+    given = situation(code, "shop.f")
+    proposal = branch(given, OpinionatedModel(("Hello", "Hi")), attempt())
+    assert results(given, proposal)[0] == code.replace("Hello", "Hi") and proposal.tokens.completion < 8
+
+
+def test_a_statement_is_not_replaced_by_an_unrelated_one():
+    code = "def f(self):\n    self.items = []\n    return 1\n"
+    after = outcomes(("self.items = []", "self.size = 0"), code=code, node="shop.f")
+    assert after == [code.replace("self.items", "self.size = 0\n    self.items")]
+
+
 def test_lines_that_the_failing_test_ran_come_first():
     unrun, run = ("self.convert", "self.exchange"), ("return amount", "return -amount")
     assert outcomes(unrun, run, ran=[8, 9, 11])[0] == TILL.replace(*run)

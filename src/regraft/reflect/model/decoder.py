@@ -108,7 +108,7 @@ class Decoder:
         return int(max(8, min(affordable / 2, BATCH)))
 
     def _swap_trunk(self, wanted: Sequence[int]) -> None:
-        """Shelves the trunk if much of it is about to be lost, and takes down an earlier one if it has more in common."""
+        """Shelves the trunk if much of it would be lost, and takes down an earlier one that has more in common."""
         shared = _shared(self.trunk, wanted)
         best = max(self._shelf, key=lambda trunk: _shared(trunk, wanted), default=())
         state = self._shelf.pop(best) if _shared(best, wanted) > shared + _WORTH_KEEPING else None

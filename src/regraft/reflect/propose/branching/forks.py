@@ -9,7 +9,7 @@ from regraft.reflect.propose.prompt.lines import TOKEN
 from regraft.reflect.propose.prompt.suspicion import NOT_RUN
 
 # A model that copies is far too sure of the old text, so its odds against it are flattened.
-_FLATTENING = 0.6
+FLATTENING = 0.6
 # Each further token for one place is worth less than its odds say: they tend to mean the same.
 _CROWDING = 0.15
 # A string can be reworded in a hundred ways that change nothing.
@@ -27,7 +27,7 @@ def forks(stem: Stem, reading: Reading) -> Iterator[Shoot]:
             if weight := _weight(stem, offset, before, step, choice):
                 is_guard = not before.strip() and choice.text.strip() == b"if"
                 odds = max(choice.log_odds, _LEAST_ODDS_OF_IF) if is_guard else choice.log_odds
-                promise = _FLATTENING * odds + math.log(weight) - _CROWDING * rank * (not is_guard)
+                promise = FLATTENING * odds + math.log(weight) - _CROWDING * rank * (not is_guard)
                 yield Shoot(Twig(at, (choice.token,)), offset, choice.text, promise)
         offset += len(step.taken.text)
 

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from regraft.reflect.model.protocol import BranchingModel, Choice, Odds
 from regraft.reflect.model.tokens import Tokens
-from regraft.reflect.propose.branching.forks import in_string, is_alternative, is_code
+from regraft.reflect.propose.branching.forks import FLATTENING, in_string, is_alternative, is_code
 from regraft.reflect.propose.branching.shoot import Change, Shoot, Stem
 from regraft.reflect.propose.prompt.lines import Line, is_clause
 
@@ -19,12 +19,15 @@ STARTS = 32
 WIDTH = 12
 # A batch this thin costs several times as much for each token, so its shoots wait for the next pass.
 _THINNEST = 3
+# Shoots that are still growing after this many tokens wait too, so that what is finished gets tried.
+_PASS_TOKENS = 360
 _MOST_TOKENS = 72
 _MOST_LINES = 6
-# In logs of odds: what a second disagreement costs, one inside a string, and a new body for a header that has one.
-_SECOND_FORK = 0.3
+# In logs of odds: what a second disagreement costs, one in a string or a body, and a new body for a header that has one.
+_SECOND_FORK = 0.5
 _REWORDING = 2.0
 _NEW_BODY = 1.0
+_LENGTH_COST = 0.5
 _HOPELESS = -16.0
 _ENDINGS = ("return", "raise", "continue", "break")
 
@@ -45,33 +48,37 @@ class Growth:
     def one_pass(self, deadline: float, tokens: int) -> list[tuple[float, Change]]:
         """The changes that were finished, with their promise. `tokens` bounds all passes together."""
         found: list[tuple[float, Change]] = []
-        starts = STARTS
-        while True:
+        starts, grown = STARTS, 0
+        while grown < _PASS_TOKENS:
             while starts and self._waiting and len(self._growing) < WIDTH:
                 starts -= 1
                 found += self._tend(heapq.heappop(self._waiting)[-1])
             batch = self._growing
             most = sum(len(shoot.twig.tokens) for shoot in batch)
             if not batch or self.spent.total + most > tokens or (self._waiting and len(batch) < _THINNEST):
-                return found
+                break
             odds, spent = self._model.extend(self._trunk, [shoot.twig for shoot in batch], deadline)
             self.spent += spent
             if not odds:
-                return found
-            self._growing = []
+                break
+            self._growing, grown = [], grown + len(batch)
             for shoot, choices in zip(batch, odds, strict=True):
                 found += self._step(shoot, choices)
+        return found
 
     def _step(self, shoot: Shoot, choices: Odds) -> Iterator[tuple[float, Change]]:
         before = self._stem.before(shoot.offset) + shoot.written.decode(errors="ignore")
         if _is_end(before, choices[0]):
             yield from self._tend(shoot.grown(replace(choices[0], text=b"\n")), last=True)
         elif best := next((choice for choice in choices if is_code(before, choice)), None):
-            cost = _REWORDING if in_string(before) else _SECOND_FORK
+            # What matters in a new block is its condition. Other bodies and other messages mostly mean the same.
+            cost = _REWORDING if in_string(before) or b"\n" in shoot.written.lstrip() else _SECOND_FORK
             for other in choices:
                 if is_alternative(before, best, other):
-                    self._wait(shoot.grown(replace(other, log_odds=other.log_odds - cost)))
-            yield from self._tend(shoot.grown(best))
+                    self._wait(shoot.grown(replace(other, log_odds=FLATTENING * other.log_odds - cost)))
+            # A longer statement is not a worse one, and least of all for the wording of a message.
+            share = 0.0 if in_string(before) else _LENGTH_COST
+            yield from self._tend(shoot.grown(replace(best, log_odds=share * best.log_odds)))
 
     def _tend(self, shoot: Shoot, last: bool = False) -> Iterator[tuple[float, Change]]:
         """Harvests what the shoot has just finished, and keeps it growing if there is more to come."""

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import accumulate
 
 from msgspec import Struct
@@ -16,6 +16,7 @@ from regraft.reflect.propose.prompt.suspicion import NOT_RUN
 CLOSING = "\n```"
 # How much of the old line the model must have copied, in tokens and characters, to be trusted to copy the rest.
 _REJOIN_TOKENS, _REJOIN_CHARACTERS = 3, 6
+_REJOIN_TEXT = 16
 
 
 class Shoot(Struct, frozen=True):
@@ -99,16 +100,10 @@ class Stem:
             return None
         new, old = change.lines[0], self.code.lines[change.index]
         left_at = len(new.code) - len(shoot.written.decode(errors="ignore").rstrip())
-        ours = [token for token in _tokens(new.code) if token.end() > left_at][1:][-_REJOIN_TOKENS:]
-        theirs = [token for token in _tokens(old.code) if token.end() > left_at]
-        words = [token[0] for token in ours]
-        if len(words) < _REJOIN_TOKENS or sum(map(len, words)) < _REJOIN_CHARACTERS or new.word != old.word:
-            return None
-        for end in range(_REJOIN_TOKENS, len(theirs)):
-            if [token[0] for token in theirs[end - _REJOIN_TOKENS : end]] == words:
-                whole = logical_lines(new.text + old.code[theirs[end - 1].end() :] + "\n")
-                if len(whole) == 1 and whole[0].closed and _imbalance(whole[0].code) == 0:
-                    return Change(change.index, tuple(whole))
+        for end in _copied_up_to(new.code, old.code, max(left_at, 0)) if new.word == old.word else ():
+            whole = logical_lines(new.text + old.code[end:] + "\n")
+            if len(whole) == 1 and whole[0].closed and _imbalance(whole[0].code) == 0:
+                return Change(change.index, tuple(whole))
         return None
 
     def _is_row(self, row: int, line: Line) -> bool:
@@ -117,6 +112,20 @@ class Stem:
             return False
         old = self._lines[row]
         return line.depth == old.depth and (line.key == old.key if line.closed else old.key.startswith(line.key))
+
+
+def _copied_up_to(new: str, old: str, left_at: int) -> Iterator[int]:
+    """The places in the old line, past where the two part, that the end of the new line is a copy of."""
+    words = [token[0] for token in _tokens(new) if token.end() > left_at][1:][-_REJOIN_TOKENS:]
+    theirs = [token for token in _tokens(old) if token.end() > left_at]
+    if len(words) == _REJOIN_TOKENS and sum(map(len, words)) >= _REJOIN_CHARACTERS:
+        for end in range(_REJOIN_TOKENS, len(theirs)):
+            if [token[0] for token in theirs[end - _REJOIN_TOKENS : end]] == words:
+                yield theirs[end - 1].end()
+    # A long string is one token, and is rejoined in the middle.
+    tail = new[left_at + 1 :][-_REJOIN_TEXT:]
+    if len(tail) == _REJOIN_TEXT and len(tail.split()) > 2 and (start := old.find(tail, left_at)) >= 0:
+        yield start + len(tail)
 
 
 def _tokens(code: str) -> Sequence[re.Match[str]]:

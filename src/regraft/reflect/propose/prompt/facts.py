@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from os.path import commonprefix
+from itertools import zip_longest
 from textwrap import dedent
 
 from regraft.asg.schema import Node
@@ -123,7 +123,8 @@ def _comparison(failure: Failure, code: str, length: int) -> str:
     if not failure.compared or _NOT_EQUALITY.search(code):
         return ""
     got, wanted = failure.compared[::-1] if _WANTED_FIRST.match(code.strip()) else failure.compared
-    if max(len(got), len(wanted)) > length and (same := len(commonprefix([got, wanted])) - length // 4) > 0:
+    parting = next((i for i, (a, b) in enumerate(zip_longest(got, wanted)) if a != b), 0)
+    if max(len(got), len(wanted)) > length and (same := parting - length // 4) > 0:
         got, wanted = "..." + got[same:], "..." + wanted[same:]
     return f"Expected: {clipped(wanted, length)}\nGot: {clipped(got, length)}"
 
