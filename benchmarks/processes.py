@@ -12,6 +12,8 @@ from pathlib import Path
 from benchmarks.corpus.build import Case
 from benchmarks.corpus.manifest import Json
 
+HUNG_SECONDS = 60
+
 
 @dataclass(frozen=True)
 class Finished:
@@ -39,12 +41,12 @@ def regraft(
     return Finished(report, time.perf_counter() - start)
 
 
-def plain_pytest_seconds(case: Case, repo: Path, timeout: float = 30) -> float | None:
+def plain_pytest_seconds(case: Case, repo: Path, *options: str) -> float | None:
     """None if the suite hangs."""
-    command = [case.python, "-m", "pytest", "-q", *case.pytest_args]
+    command = [case.python, "-m", "pytest", "-q", *options, *case.pytest_args]
     start = time.perf_counter()
     try:
-        subprocess.run(command, cwd=repo, stdin=subprocess.DEVNULL, capture_output=True, timeout=timeout)
+        subprocess.run(command, cwd=repo, stdin=subprocess.DEVNULL, capture_output=True, timeout=HUNG_SECONDS)
     except subprocess.TimeoutExpired:
         return None
     return time.perf_counter() - start

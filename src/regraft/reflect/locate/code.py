@@ -11,6 +11,7 @@ from regraft.asg.schema import Node
 
 # A file and a line in it.
 Spot = tuple[str, int]
+_TOKEN = re.compile(r"\w+|[^\w\s]")
 _NOTHING_TO_EDIT = re.compile(r"\s*(?:[)\]},:]*|(?:else|try|finally)\s*:)\s*(?:#.*)?")
 
 
@@ -38,6 +39,10 @@ class Code:
 
     def text(self, node: Node) -> str:
         return self.graph.sources[node.file].lines(node.start_line, node.end_line)
+
+    def tokens(self, spot: Spot) -> int:
+        """Roughly how much there is on a line to get wrong."""
+        return len(_TOKEN.findall(self.graph.sources[spot[0]].lines(spot[1], spot[1]).partition("  #")[0])) or 1
 
     def _editable(self, file: str) -> bool:
         return file in self.graph.sources and file not in self._protected

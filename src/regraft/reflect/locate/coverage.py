@@ -11,9 +11,10 @@ from regraft.sandbox.outcome import Outcome
 
 # One fault must explain every failure of its group, so missing some costs far more than a passing test does.
 FAILING_POWER = 4.0
-PASSING_POWER = 1.0
-# More suspect lines are more places for a fault, but neighbouring lines are not independent chances.
-SIZE_POWER = 0.5
+PASSING_POWER = 1.2
+# More suspect code is more places for a fault, but neighbouring tokens are not independent chances.
+SIZE_POWER = 0.8
+TOKENS_IN_A_LINE = 8
 # Code that runs on import runs whatever the test, and mostly only defines things.
 IMPORT_TIME = 0.05
 # A constant is less often wrong than a line that computes.
@@ -74,7 +75,8 @@ def covered(code: Code, spectrum: Spectrum, scenes: Sequence[Scene]) -> list[Clu
         lines = tuple(sorted(weights, key=lambda line: -weights[line]))
         weight = weights[lines[0]]
         if node.kind == "function":
-            weight *= (sum(weights.values()) / weight) ** SIZE_POWER
+            tokens = sum(weights[line] / weight * code.tokens((node.file, line)) for line in lines)
+            weight *= (tokens / TOKENS_IN_A_LINE) ** SIZE_POWER
         else:
             weight *= CONSTANT if node.kind == "variable" else IMPORT_TIME
         clues.append(Clue(node.id, weight, _why(node, (node.file, lines[0]), spectrum, scenes), lines))

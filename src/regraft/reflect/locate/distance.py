@@ -7,7 +7,8 @@ from regraft.reflect.locate.clue import Clue
 from regraft.reflect.locate.code import Code
 from regraft.reflect.locate.scene import Scene
 
-NEAR = 4.0
+# Little more than a tie-break: the other evidence already favours what the test calls.
+NEAR = 1.0
 # Each edge keeps this much of the suspicion.
 STEP = 0.5
 FURTHEST = 5

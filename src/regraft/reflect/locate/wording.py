@@ -10,9 +10,10 @@ from regraft.reflect.locate.clue import Clue
 from regraft.reflect.locate.code import Code
 from regraft.reflect.locate.scene import Scene
 
-# The log of the factor for a perfect match.
-SAME_NAME = 2.0
-SAME_TEXT = 4.0
+# Logs of the factors for a perfect match: of the two names, the test's name and the code, and the two texts.
+SAME_NAME = 1.5
+NAME_IN_TEXT = 4.0
+SAME_TEXT = 2.0
 # A message can be megabytes of data; what it is about comes first.
 MESSAGE_LENGTH = 500
 # Words are cut to this length, so that "parsed" and "parsing" meet.
@@ -26,13 +27,15 @@ def worded_alike(code: Code, scenes: Sequence[Scene], nodes: Sequence[Node]) -> 
     holders = Counter(word for words in texts.values() for word in words)
     rarity = {word: log((len(nodes) + 1) / count) for word, count in holders.items()}
     titles = _shares([_words(scene.result.id.rpartition("/")[2]) for scene in scenes])
+    names = _shares([_words(scene.result.id.rpartition("::")[2]) for scene in scenes])
     stories = _shares([_words(_story(code, scene)) for scene in scenes])
     clues = []
     for node in nodes:
         name = _match(_words(node.name), titles, rarity)
-        text = _cosine(texts[node.id], stories, rarity)
+        text = NAME_IN_TEXT * _cosine(texts[node.id], names, rarity)
+        text += SAME_TEXT * _cosine(texts[node.id], stories, rarity)
         why = "the test is named after it" if name > 0.9 else ""
-        clues.append(Clue(node.id, exp(SAME_NAME * name + SAME_TEXT * text), why))
+        clues.append(Clue(node.id, exp(SAME_NAME * name + text), why))
     return clues
 
 
