@@ -12,6 +12,8 @@ _SYSTEM = (
     *("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc", "/opt", "/sys", "/nix", "/gnu", "/snap"),
     *("/System", "/Library", "/home/linuxbrew", "/run/current-system"),
 )
+# These hold other programs' sockets and state, and stay closed even where sys.path has the root folder.
+_NEVER_WHOLE = (Path("/proc"), Path("/dev"), Path("/run"), Path("/tmp"))
 _VARIABLES = (
     *("LANG", "LANGUAGE", "LC_ALL", "LC_CTYPE", "LC_COLLATE", "LC_MESSAGES", "LC_MONETARY", "LC_NUMERIC", "LC_TIME"),
     *("TZ", "TERM", "USER", "LOGNAME", "LD_LIBRARY_PATH", "PYTHONUTF8", "PYTHONIOENCODING", "PYTHONWARNINGS"),
@@ -57,6 +59,7 @@ class Access:
         needed += [path for path in imported if path not in self._own]
         needed += [Path("/etc/resolv.conf")] * policy.network
         kept = [part for path in needed if path.exists() for part in _without(path, home)]
+        kept = [path for path in kept if path not in _NEVER_WHOLE]
         self.readable = _outermost([*kept, *map(self._let_through, policy.paths)])
 
     @staticmethod

@@ -13,7 +13,7 @@ _PREFIX = "sandbox-"
 
 def remove(path: Path) -> None:
     """Whatever is there, even a folder that a test made unreadable. Links are not followed."""
-    if path.is_symlink() or not path.is_dir():
+    if not path.is_dir() or path.is_symlink():
         path.unlink(missing_ok=True)
         return
     path.chmod(0o700)

@@ -10,6 +10,7 @@ from typing import Literal
 
 import msgspec
 
+from regraft.errors import RegraftError
 from regraft.sandbox.access import Access
 from regraft.sandbox.backends.protocol import Backend, Jail
 from regraft.sandbox.bytecode import copy_bytecode
@@ -71,7 +72,10 @@ class Stage:
         folder = self._folder / str(next(self._numbers))
         if self.backend.mounts:
             self._make_mount_points(folder / "home")
-        workspace = Workspace(self.snapshot, folder)
+        try:
+            workspace = Workspace(self.snapshot, folder)
+        except OSError as error:
+            raise RegraftError(f"The repo could not be copied to {folder}; see that its disk has room.") from error
         donors = [self._repo, *([self._first_workspace.copy] if self._first_workspace else [])]
         for place in (code.relative_to(self._repo) for code in self.snapshot.code_folders):
             for donor in donors:
@@ -88,6 +92,7 @@ class Stage:
     def _probe_settings(self, root: Path) -> dict[str, object]:
         return {
             "arguments": [self._in_copy(argument, root) for argument in self._pytest_args],
+            "repo": str(self._repo),
             "memory_mb": self.policy.memory_mb,
             "environments": [str(folder.relative_to(self._repo)) for folder in self.snapshot.environments],
             "links": self.snapshot.links,

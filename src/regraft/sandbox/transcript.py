@@ -33,9 +33,12 @@ class Transcript:
 
     @property
     def complete(self) -> bool:
-        stopped = any(result.status != "passed" for result in self.tests[: self._job.required])
         cannot_start = STARTUP in self.collectors
-        return self._finished or stopped or cannot_start or self.declined or len(self.tests) == self._count
+        return self._finished or self._stopped or cannot_start or self.declined or len(self.tests) == self._count
+
+    @property
+    def _stopped(self) -> bool:
+        return any(result.status != "passed" for result in self.tests[: self._job.required])
 
     @property
     def trace(self) -> Trace:
@@ -63,10 +66,11 @@ class Transcript:
     def answers(self) -> list[TestResult]:
         """One result for each test that was asked for, up to the first required one that did not pass."""
         results = list(self.tests)
-        if STARTUP in self.collectors:
-            results += [self._absent(id) for id in (self._job.tests or ())[len(results) :]]
-        failures = (at for at, result in enumerate(results[: self._job.required]) if result.status != "passed")
-        return results[: next(failures, len(results)) + 1]
+        for id in () if self._stopped else (self._job.tests or ())[len(results) :]:
+            results.append(self._absent(id))
+            if len(results) <= self._job.required:
+                break
+        return results
 
     def _rest(self) -> Job:
         if not self.tests and not self.collectors:
@@ -91,6 +95,8 @@ class Transcript:
                 self._finished, self.invalid = True, event.failure
             case "declined":
                 self.declined = True
+            case "refused" if any(result.failing for result in self.collectors.values()):
+                self._finished = True  # An argument names a test in a file that could not be collected.
             case "refused":
                 raise RegraftError(event.reason)
 

@@ -159,8 +159,9 @@ class Workspace:
         copy = self.folder / path
         if before:
             remove(copy)
-        with copy.open("xb", buffering=0) as file:
+        with copy.open("xb") as file:
             file.write(data)
+            file.flush()
             if before and stat.S_ISREG(before[0]):
                 os.fchmod(file.fileno(), stat.S_IMODE(before[0]))
             os.utime(file.fileno(), (stamp(data),) * 2)

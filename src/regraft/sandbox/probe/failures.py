@@ -92,7 +92,7 @@ class Failures:
         if stack[-1][0].f_code is code:
             return sides
         for frame, _ in stack if self.with_values else ():
-            if "__unittest" in frame.f_globals and {"first", "second"} <= frame.f_locals.keys():
+            if "__unittest" in frame.f_globals and {"first", "second"} <= set(frame.f_locals):
                 return [brief(frame.f_locals["first"]), brief(frame.f_locals["second"])]
         return None
 

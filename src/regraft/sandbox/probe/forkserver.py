@@ -5,7 +5,7 @@ from __future__ import annotations
 import gc
 import os
 import random
-import threading
+import warnings
 from contextlib import suppress
 from pathlib import Path
 
@@ -24,23 +24,24 @@ class ForkServer:
     def serve(self, items: Items) -> None:
         """Returns only in a child, with the candidate's code in place."""
         channel = self._reporter.channel
-        if self._watcher.displaced or threading.active_count() > 1 or _has_children():
+        if self._watcher.displaced or _has_children() or _has_threads():
             channel.leave("declined")
-        swapper = Swapper(self._reporter.paths, self._watcher, self._preloaded)
+        # Kept on self: a child that freed it would copy every page that it lies on.
+        self._swapper = Swapper(self._reporter.paths, self._watcher, self._preloaded)
 
         def accept(job: Json) -> bool:
             for id in job["tests"]:
                 for item in items.get(id, ()):
                     item.location  # noqa: B018 (cached: it reads the test's source, once here and not in each child)
-            self._swaps = swapper.plan(job["changed"])
+            self._swaps = self._swapper.plan(job["changed"])
             return self._swaps is not None and all(id in items for id in job["tests"])
 
-        offsets, chance = _file_offsets(), random.getstate()
+        offsets, self._chance = _file_offsets(), random.getstate()
         self._watchdog.disarm()
         gc.freeze()
         channel.send("ready")
         self._reporter.take_on(self._watchdog.serve(channel, accept))
-        random.setstate(chance)  # A fork seeds it anew, and conftest.py may have chosen the seed.
+        random.setstate(self._chance)  # A fork seeds it anew, and conftest.py may have chosen the seed.
         for descriptor, offset in offsets.items():
             os.lseek(descriptor, offset, os.SEEK_SET)
         swap(self._swaps or [])
@@ -52,6 +53,14 @@ def _has_children() -> bool:
     except ChildProcessError:
         return False
     return True
+
+
+def _has_threads() -> bool:
+    """Threads do not live on in a child. A pool that knows this, as NumPy's does, stops them at the first fork."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        os.waitpid(os.fork() or os._exit(0), 0)
+    return len(list(Path("/proc/self/task").iterdir())) > 1
 
 
 def _file_offsets() -> dict[int, int]:

@@ -30,7 +30,7 @@ def main() -> None:
     sys.path[0] = root  # As `python -m pytest` has it.
     _limit(settings["memory_mb"] << 20)
     channel, watchdog = Channel(), Watchdog()
-    paths = RepoPaths(root, settings["environments"], settings["links"])
+    paths = RepoPaths(root, settings["repo"], settings["environments"], settings["links"])
     if mode != "fresh":
         _import_pytest()
     preloaded = set(loaded_files(paths))

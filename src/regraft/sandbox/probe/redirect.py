@@ -1,7 +1,7 @@
 """Installed as `sitecustomize`, so that every Python that a test starts imports the copy in place of the original."""
 
 # Every child process of a test pays for what is imported here, so pathlib is not.
-# ruff: noqa: PTH
+# ruff: noqa: PTH110, PTH120
 from __future__ import annotations
 
 import os

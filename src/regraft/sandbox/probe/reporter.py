@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from types import FrameType
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from .channel import Channel, Json
 from .failures import Failures
@@ -30,14 +30,21 @@ class Reporter:
         self.failures.with_values = job["values"]
 
     def begin(self, id: str = STARTUP, kind: str = "collection", file: str = "") -> None:
+        cpu, wall = self._limit(id, kind)
+        self._watchdog.arm(cpu, wall, _SECOND_HANG_SECONDS if self.job["hung_in"] else None)
         self._subject = {"id": id, "kind": kind, "file": file}
         self.channel.send("began", **self._subject, **self.tracer.take())
-        cpu, wall = self.job["startup"] if kind == "collection" else self.job["limits"].get(id, self.job["limit"])
-        self._watchdog.arm(cpu, wall, _SECOND_HANG_SECONDS if self.job["hung_in"] else None)
+
+    def _limit(self, id: str, kind: str) -> Any:
+        if kind != "collection":
+            return self.job["limits"].get(id, self.job["limit"])
+        return self.job["startup"] if id == STARTUP else min(self.job["startup"], self.job["limit"])
 
     def end(self, status: str, failure: Json | None = None) -> None:
-        result = {**self._subject, "status": status, "seconds": self._watchdog.elapsed(), "failure": failure}
-        self.channel.send("ended", result=result, **self.tracer.take())
+        subject, self._subject = self._subject, {}
+        if subject:  # Nothing gets two verdicts.
+            result = {**subject, "status": status, "seconds": self._watchdog.elapsed(), "failure": failure}
+            self.channel.send("ended", result=result, **self.tracer.take())
 
     def abandon(self, status: str, failure: Json) -> NoReturn:
         """This process cannot be trusted with more tests. regraft starts another for the rest."""
@@ -49,6 +56,8 @@ class Reporter:
         self.abandon(status, self.failures.of_error(error))
 
     def _on_alarm(self, frame: FrameType | None, overdue: bool) -> None:
+        if not self._subject:
+            return
         with self.tracer.switched(False):
             if overdue or any(place in self.job["hung_in"] for place in self.failures.innermost(frame)):
                 failure = self.failures.of_hang(frame, self._watchdog.elapsed())

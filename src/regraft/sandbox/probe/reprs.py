@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import reprlib
+from _signal import signal  # type: ignore[import-not-found]  # Its wrapper is slow in a new fork.
 from _thread import get_ident
-from signal import ITIMER_REAL, SIGALRM, setitimer, signal
+from signal import ITIMER_REAL, SIGALRM, setitimer
 from types import FunctionType, ModuleType
 from typing import Any, Callable
 
@@ -12,7 +13,7 @@ VALUE_LENGTH = 240
 _MOST_VALUES = 24
 _PATIENCE_SECONDS = 0.25
 _MAIN_THREAD = get_ident()
-_PLAIN = (type(None), bool, float, str)
+_PLAIN = (type(None), bool, int, float, str)
 _slow_types: set[type] = set()
 
 _short = reprlib.Repr()
@@ -64,6 +65,6 @@ def variables(scope: dict[str, Any]) -> dict[str, str]:
     named = [
         (name, value)
         for name, value in list(scope.items())
-        if name.isidentifier() and not name.startswith("__") and type(value) not in (ModuleType, FunctionType)
+        if str(name).isidentifier() and not name.startswith("__") and type(value) not in (ModuleType, FunctionType)
     ]
     return {name: brief(value) for name, value in named[:_MOST_VALUES]}

@@ -27,6 +27,7 @@ class Running:
         self, reporter: Reporter, collection: Collection, on_collected: Callable[[Items], None] | None
     ) -> None:
         self._reporter, self._collection, self._on_collected = reporter, collection, on_collected
+        self._finished = False
         self._status: str | None = None
         self._failure: Json | None = None
 
@@ -36,7 +37,7 @@ class Running:
         reporter.tracer.switch(False)
         items: Items = {}
         for item in session.items:
-            items.setdefault(item.nodeid, []).append(item)
+            items.setdefault(reporter.paths.portable(item.nodeid), []).append(item)
         if self._on_collected:
             self._on_collected(items)
         job = reporter.job
@@ -47,11 +48,13 @@ class Running:
             reporter.channel.leave("finished")
         reporter.begin()
         reporter.channel.send("finished")
+        self._finished = True
         return True
 
     @pytest.hookimpl(trylast=True)
     def pytest_unconfigure(self) -> None:
-        _exit(0)  # Threads and exit handlers that tests left behind are not waited for.
+        if self._finished:
+            _exit(0)  # Threads and exit handlers that tests left behind are not waited for.
 
     def _run(self, tests: list[str], items: Items) -> None:
         job = self._reporter.job
@@ -62,17 +65,17 @@ class Running:
         for index in range(job["done"], len(tests)):
             id = tests[index]
             if id in items:
-                passed = self._run_test(items[id], following[-1 - index])
+                passed = self._run_test(id, items[id], following[-1 - index])
             else:
                 passed = id in self._collection.sound
                 self._reporter.channel.send("absent", id=id, collects=passed)
             if not passed and index < job["required"]:
                 return
 
-    def _run_test(self, namesakes: list[pytest.Item], following: pytest.Item | None) -> bool:
+    def _run_test(self, id: str, namesakes: list[pytest.Item], following: pytest.Item | None) -> bool:
         first, reporter = namesakes[0], self._reporter
         kind = "doctest" if isinstance(first, DoctestItem) else "test"
-        reporter.begin(first.nodeid, kind, file_of(first, reporter.paths.root))
+        reporter.begin(id, kind, file_of(first, reporter.paths.root))
         self._status = self._failure = None
         for item, next_item in zip(namesakes, [*namesakes[1:], following]):
             vars(item).update(repr_failure=_unformatted, _repr_failure_py=_unformatted)

@@ -5,8 +5,9 @@ from __future__ import annotations
 import faulthandler
 import mmap
 import os
+from _signal import signal  # type: ignore[import-not-found]  # Its wrapper is slow in a new fork.
 from contextlib import suppress
-from signal import ITIMER_PROF, ITIMER_REAL, SIGALRM, SIGKILL, SIGPROF, setitimer, signal
+from signal import ITIMER_PROF, ITIMER_REAL, SIGALRM, SIGKILL, SIGPROF, setitimer
 from time import CLOCK_MONOTONIC, clock_gettime
 from types import FrameType
 from typing import Callable

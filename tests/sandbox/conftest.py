@@ -1,0 +1,32 @@
+import os
+import sys
+from contextlib import ExitStack
+from pathlib import Path
+
+import pytest
+
+from regraft.errors import RegraftError
+from regraft.sandbox.isolation import choose_backend
+from regraft.sandbox.policy import Policy
+from regraft.sandbox.session import Sandbox
+
+# Set this to run these tests against another Python, or another pytest.
+PYTHON = os.environ.get("REGRAFT_TEST_PYTHON", sys.executable)
+
+
+@pytest.fixture
+def open_sandbox(tmp_path, make_repo, monkeypatch):
+    """Takes a repo, or its files. Plugins are left out unless a test names them, as they double the start-up."""
+    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
+    with ExitStack() as stack:
+
+        def start(repo, *arguments, python=PYTHON, **policy):
+            if "backend" in policy:
+                try:
+                    choose_backend(Policy(**policy))
+                except RegraftError as error:
+                    pytest.skip(str(error))
+            root = repo if isinstance(repo, Path) else make_repo(repo)
+            return stack.enter_context(Sandbox(root, Path(python), arguments, Policy(**policy), tmp_path / "scratch"))
+
+        yield start
