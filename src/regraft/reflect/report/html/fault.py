@@ -11,6 +11,7 @@ from regraft.asg.source import Source
 from regraft.reflect.engine.state import State
 from regraft.reflect.report.html.picture import Picture, Shape, Surgery, add_ancestors, arrows, mark_of, shape_of
 from regraft.reflect.report.result import Result
+from regraft.reflect.report.text import counted
 
 _MOST_TESTS = 4
 _MOST_NEIGHBOURS = 12
@@ -52,11 +53,13 @@ class _Scene:
             shape = self._shape(suspect.node)
             shape.score, shape.marked_lines = suspect.score, suspect.lines[:3]
             shape.notes.append((f"Suspect, {suspect.score:.0%}", suspect.why))
-        for branch in (branch for branch in result.plan if branch.tried or branch.attempts):
+        for branch in (branch for branch in result.plan if branch.tried or branch.values):
             notes = self._shape(branch.node).notes
             if branch.values and ("Values seen", branch.values) not in notes:
                 notes.append(("Values seen", branch.values))
-            notes.append((f"Tried by {branch.proposer}: {branch.status}", branch.note or f"{branch.tried} candidates"))
+            notes.append(
+                (f"Tried by {branch.proposer}: {branch.status}", branch.note or counted(branch.tried, "candidate"))
+            )
 
     def add_surgery(self, changes: Sequence[FileChange], result: Result) -> None:
         files = {change.path for change in changes}.intersection(self._before.sources, self._after.sources)

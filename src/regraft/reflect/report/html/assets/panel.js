@@ -2,6 +2,7 @@
 
 const MOST_LISTED = 200;
 const MOST_LINES = 3000;
+const NOTES_ABOVE_SOURCE = 2;
 const RELATIONS = {
   calls: ["Calls", "Called by"],
   imports: ["Imports", "Imported by"],
@@ -54,12 +55,14 @@ function relationsOf(node) {
 function describe(node, actions) {
   const place = [node.test ? `test ${node.kind}` : node.kind, node.file && `${node.file}:${node.first}`];
   const buttons = Object.entries(actions).map(([label, onclick]) => element("button", { onclick }, label));
+  const notes = (node.notes ?? []).map(([heading, text]) => [element("h4", {}, heading), element("p", {}, text)]);
   panel.replaceChildren(
     element("h3", {}, node.label),
     element("small", {}, place.filter(Boolean).join(" · ")),
     ...(buttons.length ? [element("div", { className: "actions" }, ...buttons)] : []),
-    ...(node.notes ?? []).flatMap(([heading, text]) => [element("h4", {}, heading), element("p", {}, text)]),
+    ...notes.slice(0, NOTES_ABOVE_SOURCE).flat(),
     ...sourceOf(node),
+    ...notes.slice(NOTES_ABOVE_SOURCE).flat(),
     ...listing("Holds", node.children, shortName),
     ...relationsOf(node),
   );

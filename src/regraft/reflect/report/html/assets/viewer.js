@@ -29,7 +29,7 @@ function showNeighbours(node) {
 
 function choose(node) {
   const actions = {};
-  if (!isRun && node !== root && node.children.length) actions["Open"] = () => enter(node);
+  if (!isRun && cy.hasElementWithId(node.id) && node.children.length) actions["Open"] = () => enter(node);
   if (!isRun && node.edges.length) actions["Neighbours"] = () => showNeighbours(node);
   describe(node, actions);
   highlight(node);
