@@ -23,7 +23,7 @@ _THINNEST = 3
 _PASS_TOKENS = 360
 _MOST_TOKENS = 72
 _MOST_LINES = 6
-# In logs of odds: what a second disagreement costs, one in a string or a body, and a new body for a header that has one.
+# Costs in logs of odds: a second disagreement, one in a string or a body, and a new body for a header that has one.
 _SECOND_FORK = 0.5
 _REWORDING = 2.0
 _NEW_BODY = 1.0
