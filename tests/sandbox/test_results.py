@@ -4,7 +4,7 @@ import pytest
 
 from regraft.errors import RegraftError
 from regraft.sandbox.outcome import STARTUP
-from tests.sandbox.samples import MENDED, SHOP, TEST_SHOP, TOTAL, by_name, make_environment, statuses
+from tests.sandbox.samples import BACKENDS, MENDED, SHOP, TEST_SHOP, TOTAL, by_name, make_environment, statuses
 
 KINDS = """
     import asyncio, unittest, pytest
@@ -195,10 +195,11 @@ def test_a_job_that_cannot_be_done_is_one_sentence(open_sandbox, arguments, word
     assert "\n" not in str(raised.value)
 
 
-def test_an_interpreter_without_pytest_is_named(open_sandbox, tmp_path):
+@pytest.mark.parametrize("backend", BACKENDS)
+def test_an_interpreter_without_pytest_is_named(open_sandbox, tmp_path, backend):
     python, _ = make_environment(tmp_path / "bare", with_pytest=False)
     with pytest.raises(RegraftError, match="bare/bin/python has no pytest"):
-        open_sandbox({"test_shop.py": TEST_SHOP}, python=python).run({})
+        open_sandbox({"test_shop.py": TEST_SHOP}, python=python, backend=backend).run({})
 
 
 def test_a_named_test_whose_file_cannot_be_imported_is_a_failure_and_not_a_bad_argument(open_sandbox):

@@ -192,6 +192,14 @@ def test_no_trial_sees_what_another_did(open_sandbox, at_import, in_test):
     assert [result.status for (result,) in results] == ["passed"] * 4
 
 
+def test_patterns_compiled_for_one_trial_serve_the_next(open_sandbox):
+    tests = "import re\ndef test_a(): assert len(re._cache) == (re.compile('a+b') and len(re._cache))\n"
+    sandbox = open_sandbox({"test_a.py": tests})
+    sandbox.lanes = 1
+    results = sandbox.try_each({}, sandbox.run({}), [Trial({}, ("test_a.py::test_a",))] * 2)
+    assert [result.status for (result,) in results] == ["failed", "passed"]
+
+
 def test_a_test_that_is_slow_only_on_its_own_is_not_called_hung(open_sandbox):
     tests = """
         import functools, time

@@ -56,7 +56,7 @@ class Transcript:
         if self.complete or (len(self.tests) + len(self.collectors) > progress and not self._current):
             return
         if not self._began:
-            last_words = server.log.decode(errors="replace").strip().rpartition("\n")[2]
+            last_words = server.log.decode(errors="replace").strip().rstrip(".").rpartition("\n")[2]
             raise RegraftError(f"The tests could not be started in the sandbox: {last_words or 'no reason was given'}.")
         subject = self._current or Event("began", STARTUP, "collection")
         failure, seconds = failure_of_death(event, server.log, self._root), time.monotonic() - self._since

@@ -59,12 +59,17 @@ def restrict_sockets() -> None:
 
 
 def confine(rules: dict[str, Any]) -> None:
-    restrict_files(rules)
-    if not rules["network"]:
-        restrict_sockets()
-    # Root keeps none of its powers.
-    if ctypes.CDLL(None).capset((ctypes.c_uint32 * 2)(_CAPABILITY_VERSION_3, 0), (ctypes.c_uint32 * 6)()):
-        raise OSError("cannot drop capabilities")
+    """Runs in the child, which never reaches its command if this fails."""
+    try:
+        if not rules["network"]:
+            restrict_sockets()
+        restrict_files(rules)  # After this, nothing more of regraft's can be imported.
+        # Root keeps none of its powers.
+        if ctypes.CDLL(None).capset((ctypes.c_uint32 * 2)(_CAPABILITY_VERSION_3, 0), (ctypes.c_uint32 * 6)()):
+            raise OSError("cannot drop capabilities")
+    except Exception as error:
+        print(f"Landlock could not be applied ({error!r})", file=sys.stderr, flush=True)
+        os._exit(1)
 
 
 def end_descendants() -> None:

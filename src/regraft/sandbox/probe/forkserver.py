@@ -8,8 +8,10 @@ import random
 import warnings
 from contextlib import suppress
 from pathlib import Path
+from typing import Callable
 
 from .channel import Json
+from .patterns import SharedPatterns
 from .reporter import Reporter
 from .running import Items
 from .supervisor import Watchdog
@@ -20,9 +22,10 @@ class ForkServer:
     def __init__(self, reporter: Reporter, watchdog: Watchdog, watcher: ImportWatcher, preloaded: set[str]) -> None:
         self._reporter, self._watchdog, self._watcher, self._preloaded = reporter, watchdog, watcher, preloaded
         self._swaps: Swaps | None = None
+        self._patterns = SharedPatterns()
 
-    def serve(self, items: Items) -> None:
-        """Returns only in a child, with the candidate's code in place."""
+    def serve(self, items: Items) -> Callable[[], None]:
+        """Returns only in a child, with the candidate's code in place, and gives what to call after its tests."""
         channel = self._reporter.channel
         if self._watcher.displaced or _has_children() or _has_threads():
             channel.leave("declined")
@@ -33,6 +36,7 @@ class ForkServer:
             for id in job["tests"]:
                 for item in items.get(id, ()):
                     item.location  # noqa: B018 (cached: it reads the test's source, once here and not in each child)
+            self._patterns.learn()
             self._swaps = self._swapper.plan(job["changed"])
             return self._swaps is not None and all(id in items for id in job["tests"])
 
@@ -45,6 +49,7 @@ class ForkServer:
         for descriptor, offset in offsets.items():
             os.lseek(descriptor, offset, os.SEEK_SET)
         swap(self._swaps or [])
+        return self._patterns.leave
 
 
 def _has_children() -> bool:

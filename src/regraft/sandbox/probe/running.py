@@ -24,7 +24,7 @@ def _unformatted(*_: object, **__: object) -> str:
 
 class Running:
     def __init__(
-        self, reporter: Reporter, collection: Collection, on_collected: Callable[[Items], None] | None
+        self, reporter: Reporter, collection: Collection, on_collected: Callable[[Items], Callable[[], None]] | None
     ) -> None:
         self._reporter, self._collection, self._on_collected = reporter, collection, on_collected
         self._finished = False
@@ -38,12 +38,13 @@ class Running:
         items: Items = {}
         for item in session.items:
             items.setdefault(reporter.paths.portable(item.nodeid), []).append(item)
-        if self._on_collected:
-            self._on_collected(items)
+        afterwards = self._on_collected(items) if self._on_collected else None
         job = reporter.job
         tests = list(items) if job["tests"] is None else job["tests"]
         reporter.channel.send("collected", count=len(tests), **reporter.tracer.take())
         self._run(tests, items)
+        if afterwards:
+            afterwards()
         if job["hurried"]:
             reporter.channel.leave("finished")
         reporter.begin()
