@@ -13,6 +13,12 @@ def state_folder(tmp_path, monkeypatch):
     return tmp_path / "state"
 
 
+@pytest.fixture(autouse=True)
+def no_plugins(monkeypatch):
+    """The repos under test leave out our own pytest plugins unless they name them, as those double each start-up."""
+    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
+
+
 @pytest.fixture
 def make_repo(tmp_path):
     """Writes {path: content} as a repo. Text is dedented, and bytes are written as they are."""

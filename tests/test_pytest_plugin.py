@@ -9,6 +9,11 @@ from tests.repos import MENDED_TOTAL, SHOP, TOTAL
 NO_MODEL = {"pyproject.toml": '[tool.regraft]\nmodel = "none"\n[tool.pytest.ini_options]\npythonpath = ["."]\n'}
 
 
+@pytest.fixture(autouse=True)
+def no_plugins():
+    """Here the entry point is under test."""
+
+
 def run_pytest(folder, *words, **variables):
     command = [sys.executable, "-m", "pytest", *words]
     return subprocess.run(command, cwd=folder, env=os.environ | variables, capture_output=True, text=True, input="")

@@ -15,9 +15,8 @@ PYTHON = os.environ.get("REGRAFT_TEST_PYTHON", sys.executable)
 
 
 @pytest.fixture
-def open_sandbox(tmp_path, make_repo, monkeypatch):
-    """Takes a repo, or its files. Plugins are left out unless a test names them, as they double the start-up."""
-    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
+def open_sandbox(tmp_path, make_repo):
+    """Takes a repo, or its files."""
     with ExitStack() as stack:
 
         def start(repo, *arguments, python=PYTHON, **policy):

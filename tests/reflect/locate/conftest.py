@@ -14,7 +14,7 @@ def groups_of(make_repo, tmp_path):
     """Runs a tiny repo's tests and locates their failures."""
 
     def run(files, *args, test_seconds=30):
-        repo, args = make_repo(files), ("--disable-plugin-autoload", *args)
+        repo = make_repo(files)
         with Sandbox(repo, Path(sys.executable), args, Policy(test_seconds=test_seconds), tmp_path) as sandbox:
             return locate(build_graph(repo), sandbox.run({}, trace=True))
 

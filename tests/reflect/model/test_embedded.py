@@ -22,6 +22,7 @@ from regraft.reflect.model.tokens import Tokens
 from regraft.reflect.propose.branch import branch
 from tests.scripted_model import attempt, results, situation
 
+pytestmark = pytest.mark.model
 SMALL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 CODE = "def add(a, b):\n    total = a + b\n    return total"
 CHAT = (Message("user", f"Repeat this code exactly:\n```python\n{CODE}\n```"),)
