@@ -21,15 +21,11 @@ def main(
 ) -> None:
     """Time `regraft locate` against plain pytest on every case, and check that it neither fails nor writes."""
     rows = [measure(entry) for entry in track([*map(case_named, names.split(","))] if names else cases())]
-    ratios, strict = (
-        sorted(row["seconds"] / row[unit] for row in rows if row[unit])
-        for unit in ("plain_seconds", "seconds_without_tracebacks")
-    )
+    ratios = sorted(row["seconds"] / row["plain_seconds"] for row in rows if row["plain_seconds"])
     totals = {
         "cases": len(rows),
         "median_plain_runs": round(median(ratios), 2),
         "most_plain_runs": round(ratios[-1], 2),
-        "median_runs_without_tracebacks": round(median(strict), 2),
         "median_seconds": round(median(row["seconds"] for row in rows), 2),
         "failed": [row["case"] for row in rows if not row["suspects"]],
         "changed_the_repo": [row["case"] for row in rows if row["changed"]],
@@ -50,13 +46,10 @@ def measure(entry: Json) -> Json:
         finished = regraft("locate", case, repo, [], timeout=300)
         changed = differing(case.broken, read(repo))
         plain = plain_pytest_seconds(case, repo)
-        # With many failures, printing tracebacks is most of a plain run, which flatters the ratio.
-        terse = plain_pytest_seconds(case, repo, "--tb=no")
     return {
         "case": entry["id"],
         "seconds": round(finished.seconds, 3),
         "plain_seconds": plain and round(plain, 3),
-        "seconds_without_tracebacks": terse and round(terse, 3),
         "suspects": len(finished.report.get("suspects", [])),
         "rank": rank_of(finished.report, case.fault_sites),
         "changed": changed,

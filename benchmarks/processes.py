@@ -41,9 +41,9 @@ def regraft(
     return Finished(report, time.perf_counter() - start)
 
 
-def plain_pytest_seconds(case: Case, repo: Path, *options: str) -> float | None:
-    """None if the suite hangs."""
-    command = [case.python, "-m", "pytest", "-q", *options, *case.pytest_args]
+def plain_pytest_seconds(case: Case, repo: Path) -> float | None:
+    """None if the suite hangs. With many failures, printing tracebacks would be most of the time."""
+    command = [case.python, "-m", "pytest", "-q", "--tb=no", *case.pytest_args]
     start = time.perf_counter()
     try:
         subprocess.run(command, cwd=repo, stdin=subprocess.DEVNULL, capture_output=True, timeout=HUNG_SECONDS)

@@ -10,9 +10,10 @@ from typing import Annotated
 
 import typer
 
+from benchmarks.corpus.build import Case
 from benchmarks.corpus.judge import Verdict, judge
 from benchmarks.corpus.manifest import CorpusError
-from benchmarks.corpus.tree import commit
+from benchmarks.corpus.tree import commit, write
 from benchmarks.processes import plain_pytest_seconds, regraft
 from benchmarks.record import Record, Settings, append, cause_of_miss, load, rank_of, spent
 from benchmarks.saving import CHECKOUT, RESULTS, hardware
@@ -89,9 +90,9 @@ def run(task: Task, strategy: str, settings: Settings, options: list[str], sourc
         commit(case.broken, repo)
         options = [*options, *STRATEGIES[strategy], f"--patch={patch}"]
         finished = regraft("repair", case, repo, options, timeout=settings.max_seconds + GRACE_SECONDS, source=source)
-        plain = plain_pytest_seconds(case, repo) if task.kind not in ("real", "quixbugs") else None
         report = finished.report
         verdict = judge(case, patch) if patch.exists() and report.get("diff") else Verdict()
+    plain = suite_seconds(case) if task.kind not in ("real", "quixbugs") else None
     answers = [spent(step["tokens"]) for step in report.get("steps", [])]
     return Record(
         task.id,
@@ -120,6 +121,13 @@ def run(task: Task, strategy: str, settings: Settings, options: list[str], sourc
         model=without_folders(report.get("model") or ""),
         hardware=hardware(),
     )
+
+
+def suite_seconds(case: Case) -> float | None:
+    """On the mended tree, since a broken import may stop pytest before it runs a test."""
+    with tempfile.TemporaryDirectory() as folder:
+        write(case.fixed[0], Path(folder))
+        return plain_pytest_seconds(case, Path(folder))
 
 
 def without_folders(text: str) -> str:

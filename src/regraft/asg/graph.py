@@ -2,7 +2,7 @@
 
 import gc
 import sys
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from copy import copy
 from functools import cached_property
@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from msgspec.structs import replace
+from rustworkx import PyDiGraph
 
 from regraft.asg.discovery import discover
 from regraft.asg.files import Files
@@ -75,6 +76,14 @@ class Graph:
         self._by_line: dict[str, dict[int, Node]] = {}
         self._covering: Mapping[str, Sequence[str]] = {}
 
+    @cached_property
+    def digraph(self) -> "PyDiGraph[Node, Edge]":
+        """For rustworkx's algorithms. Its indices are those of `nodes` and `edges`."""
+        digraph: PyDiGraph[Node, Edge] = PyDiGraph()
+        digraph.add_nodes_from(self.nodes)
+        digraph.add_edges_from((self._indices[edge.source], self._indices[edge.target], edge) for edge in self.edges)
+        return digraph
+
     def __contains__(self, id: object) -> bool:
         return id in self._nodes
 
@@ -108,10 +117,10 @@ class Graph:
         return sorted(found, key=lambda node: node.start_byte)
 
     def edges_from(self, id: str, *kinds: EdgeKind) -> Sequence[Edge]:
-        return [edge for edge in self._outgoing.get(id, ()) if not kinds or edge.kind in kinds]
+        return self._incident(id, kinds, self.digraph.out_edge_indices)
 
     def edges_to(self, id: str, *kinds: EdgeKind) -> Sequence[Edge]:
-        return [edge for edge in self._incoming.get(id, ()) if not kinds or edge.kind in kinds]
+        return self._incident(id, kinds, self.digraph.in_edge_indices)
 
     def members(self, id: str) -> Mapping[str, Node]:
         """A module's names, imported ones too, or a class's, with those inherited and those set on `self`."""
@@ -139,8 +148,7 @@ class Graph:
         pairs = {(edge.source, edge.target, edge.kind) for edge in seen}
         static = {(edge.source, edge.target, edge.kind) for edge in self.edges}
         graph = copy(self)
-        vars(graph).pop("_outgoing", None)
-        vars(graph).pop("_incoming", None)
+        vars(graph).pop("digraph", None)
         graph.edges = [
             *(
                 replace(edge, observed=True) if (edge.source, edge.target, edge.kind) in pairs else edge
@@ -191,12 +199,12 @@ class Graph:
         return _grouped((node.file, node) for node in self.nodes)
 
     @cached_property
-    def _outgoing(self) -> dict[str, list[Edge]]:
-        return _grouped((edge.source, edge) for edge in self.edges)
+    def _indices(self) -> dict[str, int]:
+        return {node.id: index for index, node in enumerate(self.nodes)}
 
-    @cached_property
-    def _incoming(self) -> dict[str, list[Edge]]:
-        return _grouped((edge.target, edge) for edge in self.edges)
+    def _incident(self, id: str, kinds: Sequence[EdgeKind], indices_at: Callable[[int], Iterable[int]]) -> list[Edge]:
+        found = (self.edges[index] for index in sorted(indices_at(self._indices[id]))) if id in self else ()
+        return [edge for edge in found if not kinds or edge.kind in kinds]
 
     @cached_property
     def _by_target(self) -> dict[str, list[Reference]]:

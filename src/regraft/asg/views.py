@@ -5,6 +5,7 @@ from difflib import get_close_matches
 from typing import Literal
 
 from msgspec import Struct
+from rustworkx import strongly_connected_components
 
 from regraft.asg.graph import Graph
 from regraft.asg.schema import Edge, Node
@@ -96,12 +97,13 @@ def _at_level(graph: Graph, level: Level) -> Selection:
 
 def _cycles(graph: Graph) -> Selection:
     """Only imports that run when their module is imported can make a circle that fails."""
-    import networkx
-
     modules = _at_level(graph, "module")
     imports = [edge for edge in modules.edges if not edge.deferred and not edge.type_checking]
-    groups = networkx.strongly_connected_components(networkx.DiGraph(map(_ends, imports)))
-    circle = {id: number for number, group in enumerate(groups) if len(group) > 1 for id in group}
+    importing, wanted = graph.digraph.copy(), set(imports)
+    for index in importing.filter_edges(lambda edge: edge not in wanted):
+        importing.remove_edge_from_index(index)
+    groups = [group for group in strongly_connected_components(importing) if len(group) > 1]
+    circle = {importing[index].id: number for number, group in enumerate(groups) for index in group}
     return Selection(
         [node for node in modules.nodes if node.id in circle],
         [edge for edge in imports if edge.source in circle and circle[edge.source] == circle.get(edge.target)],
