@@ -25,18 +25,18 @@ main(sys.argv[2:])
 """
 
 
-def by_seed(request):
-    return RIGHT_BANNER if request["seed"] else WRONG_BANNER
+def right_after_feedback(request):
+    return RIGHT_BANNER if "An earlier try" in json.dumps(request) else WRONG_BANNER
 
 
 def test_a_run_killed_at_every_step_ends_with_the_same_patch(make_repo):
-    with scripted_server([by_seed]) as server:
+    with scripted_server([right_after_feedback]) as server:
         whole = regraft.repair(make_repo(BANNER), model=server.url, apply=True)
     assert (whole.status, whole.answers) == ("repaired", 2)
 
     def kill_and_resume(saved):
         repo = make_repo(BANNER, f"killed after {saved}")
-        with scripted_server([by_seed]) as server:
+        with scripted_server([right_after_feedback]) as server:
             words = [str(saved), "repair", "--model", server.url, "--apply"]
             killed = subprocess.run([sys.executable, "-P", "-c", KILLED_AT, *words], cwd=repo, capture_output=True)
             assert killed.returncode == -signal.SIGKILL
@@ -91,7 +91,7 @@ def test_a_fork_takes_another_model_and_a_hint_and_leaves_its_parent_alone(make_
 
 def test_a_larger_budget_opens_a_run_again(make_repo):
     repo = make_repo(BANNER)
-    with scripted_server([by_seed]) as server:
+    with scripted_server([right_after_feedback]) as server:
         stopped = regraft.repair(repo, model=server.url, max_answers=1)
         assert regraft_json(repo, "resume", stopped.run)["status"] == "unrepaired"
         assert regraft_json(repo, "resume", stopped.run, "--max-answers", 2)["status"] == "repaired"

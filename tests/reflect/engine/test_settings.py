@@ -1,7 +1,9 @@
 import pytest
 
+import regraft
 from regraft.errors import RegraftError
 from regraft.reflect.engine.settings import Settings, amended, repo_settings
+from tests.repos import MENDED_TOTAL, TEST_TOTAL, TOTAL
 
 TABLE = '[tool.regraft]\nmax-seconds = 60\nhint = "café"\npytest-args = ["-k", "slow"]\n'
 
@@ -32,3 +34,11 @@ def test_the_command_line_wins(make_repo):
 def test_a_wrong_or_forbidden_setting_is_named(make_repo, line, named):
     with pytest.raises(RegraftError, match=named):
         repo_settings(make_repo({"pyproject.toml": f"[tool.regraft]\n{line}\n"}))
+
+
+def test_a_repo_saved_by_a_windows_editor_is_repaired_like_a_clean_one(make_repo):
+    settings = '[tool.regraft]\nmodel = "none"\n[tool.pytest.ini_options]\npython_files = ["check_*.py"]\n'
+    files = {"pyproject.toml": settings, "shop.py": TOTAL, "check_shop.py": TEST_TOTAL}
+    repo = make_repo({name: text.replace("\n", "\r\n").encode("utf-8-sig") for name, text in files.items()})
+    assert regraft.repair(repo, apply=True).status == "repaired"
+    assert (repo / "shop.py").read_bytes() == MENDED_TOTAL.replace("\n", "\r\n").encode("utf-8-sig")

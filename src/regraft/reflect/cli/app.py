@@ -3,13 +3,14 @@
 import atexit
 import gc
 import sys
+import traceback
 from typing import Annotated
 
 import typer
 
 from regraft.errors import RegraftError
 from regraft.reflect.cli import doctor, inspecting, repairing, reviewing
-from regraft.reflect.cli.output import fail
+from regraft.reflect.cli.output import fail, print_json
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode="markdown")
 for _command in (
@@ -54,3 +55,8 @@ def main(arguments: list[str] | None = None) -> None:
         sys.stdout = None
     except OSError as error:
         fail(f"{error.strerror or error}: {error.filename}." if error.filename else f"{error}.", as_json=as_json)
+    except Exception as error:
+        if as_json:
+            print_json({"status": "error", "reason": f"A fault in regraft itself: {error!a}"})
+        traceback.print_exc()
+        sys.exit(2)

@@ -1,6 +1,8 @@
 """Text for a terminal. Whatever a repo, a test or a model wrote is shown, and never obeyed."""
 
+import os
 import re
+from typing import Literal
 
 from rich.console import Console
 from rich.text import Text
@@ -11,7 +13,9 @@ _DIFF_STYLES = (("+++", "bold"), ("---", "bold"), ("+", "green"), ("-", "red"), 
 
 
 def console(*, stderr: bool = False) -> Console:
-    return Console(stderr=stderr, markup=False, emoji=False, highlight=False, soft_wrap=True)
+    # Under NO_COLOR, rich by itself would still write bold and dim.
+    colours: Literal["auto"] | None = None if os.environ.get("NO_COLOR") else "auto"
+    return Console(stderr=stderr, color_system=colours, markup=False, emoji=False, highlight=False, soft_wrap=True)
 
 
 def shown(text: str, style: str = "") -> Text:
