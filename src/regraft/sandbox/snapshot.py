@@ -2,11 +2,13 @@
 
 import os
 import shutil
+from codecs import BOM_UTF8
 from contextlib import suppress
 from pathlib import Path
 
 from regraft.sandbox.backends.protocol import Backend
 
+TEST_CONFIGURATION = ("pyproject.toml", "pytest.ini", ".pytest.ini", "pytest.toml", "setup.cfg", "tox.ini")
 _CACHES = {"__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache"}
 _NEVER_WRITTEN = {".git", ".hg", "node_modules"}
 # A file, or a folder with no Python in it, is read where it lies if it is past either of these.
@@ -78,6 +80,9 @@ class Snapshot:
             copy.mkdir()
         elif path in self.shared:
             copy.touch()
+        elif path.parent == self.repo and path.name in TEST_CONFIGURATION:
+            # pytest refuses one that starts with a byte-order mark, as some Windows editors save them.
+            copy.write_bytes(path.read_bytes().removeprefix(BOM_UTF8))
         else:
             shutil.copy2(path, copy)
 

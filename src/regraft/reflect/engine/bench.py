@@ -20,8 +20,7 @@ from regraft.reflect.model.protocol import Model
 from regraft.sandbox.interpreter import find_python
 from regraft.sandbox.outcome import Call
 from regraft.sandbox.session import Sandbox
-
-_TEST_CONFIGURATION = ("pyproject.toml", "pytest.ini", ".pytest.ini", "pytest.toml", "setup.cfg", "tox.ini")
+from regraft.sandbox.snapshot import TEST_CONFIGURATION
 
 
 def open_sandbox(repo: Path, settings: Settings) -> Sandbox:
@@ -54,7 +53,7 @@ class Bench(ExitStack):
     @cached_property
     def fingerprint(self) -> str:
         files = {path: source.data for path, source in self.graph().sources.items()}
-        files |= {name: path.read_bytes() for name in _TEST_CONFIGURATION if (path := self.repo / name).is_file()}
+        files |= {name: path.read_bytes() for name in TEST_CONFIGURATION if (path := self.repo / name).is_file()}
         digests = sorted((path, hashlib.sha256(data).hexdigest()) for path, data in files.items())
         return hashlib.sha256(ascii(digests).encode()).hexdigest()[:16]
 

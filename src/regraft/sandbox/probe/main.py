@@ -102,7 +102,7 @@ def _run_pytest(arguments: list[str], reporter: Reporter, watchdog: Watchdog, pr
     import pytest
 
     from .collection import Collection
-    from .options import PlainOptions, read_past_byte_order_marks, stop_at_fence
+    from .options import PlainOptions, stop_at_fence
     from .running import Running, Traced
 
     tracer, serve = reporter.tracer, None
@@ -116,7 +116,6 @@ def _run_pytest(arguments: list[str], reporter: Reporter, watchdog: Watchdog, pr
         plugins.append(Traced(reporter))
     _hide_reprs(tracer)
     stop_at_fence(Path(reporter.paths.root))
-    read_past_byte_order_marks()
     _pose_as_pytest(arguments)
     tracer.switch(True)
     pytest.main(list(arguments), plugins)

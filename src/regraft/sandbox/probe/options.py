@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 import os
-from codecs import BOM_UTF8
 from collections.abc import Generator
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import pytest
@@ -81,19 +79,3 @@ def stop_at_fence(root: Path) -> None:
         return (root, None, *found[2:]) if found[0] == root.parent else found
 
     findpaths.locate_config = locate_within
-
-
-def read_past_byte_order_marks() -> None:
-    """pytest refuses a configuration file that starts with one, as some Windows editors save them."""
-    load = findpaths.load_config_dict_from_file
-
-    def load_clean(filepath: Path) -> Any:
-        data = filepath.read_bytes()
-        if not data.startswith(BOM_UTF8):
-            return load(filepath)
-        with TemporaryDirectory() as folder:
-            clean = Path(folder, filepath.name)
-            clean.write_bytes(data.removeprefix(BOM_UTF8))
-            return load(clean)
-
-    findpaths.load_config_dict_from_file = load_clean
