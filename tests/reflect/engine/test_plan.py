@@ -138,3 +138,14 @@ def test_a_name_that_only_lets_the_file_import_is_no_partial_repair(make_repo):
     before = contents(repo)
     assert regraft.repair(repo, model="none", apply=True).status == "unrepaired"
     assert contents(repo) == before
+
+
+def test_two_blind_edits_that_fit_one_node_to_one_test_are_doubted(make_repo):
+    test = "from m import f\ndef test_f():\n    assert f(5, 3)[0] == 8\n    assert f(5, 3)[1] == 15\n"
+    result = regraft.repair(
+        make_repo({"m.py": "def f(a, b):\n    return a - b, a + b\n", "test_m.py": test}), model="none"
+    )
+    assert (result.status, result.doubted.reason) == (
+        "unrepaired",
+        "it piles a blind edit on another guess at the same node",
+    )

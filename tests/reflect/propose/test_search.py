@@ -65,3 +65,10 @@ def test_a_deletion_is_shown_and_never_applied_unasked(make_repo):
     result = regraft.repair(repo, model="none", apply=True)
     assert (result.status, result.applied, result.doubted.reason) == ("unrepaired", False, "it only deletes code")
     assert (repo / "m.py").read_text() == code
+
+
+def test_a_loosened_assertion_is_doubted(make_repo):
+    code = "def f(a, b):\n    assert a > 0 and b > 0\n    return a + b\n"
+    repo = make_repo({"m.py": code, "test_m.py": "from m import f\ndef test_f():\n    assert f(2, -5) == -3\n"})
+    result = regraft.repair(repo, model="none")
+    assert (result.status, result.doubted.reason) == ("unrepaired", "it changes an assertion in the code")

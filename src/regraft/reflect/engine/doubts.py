@@ -1,11 +1,25 @@
-"""When a stage that leaves failures behind is too doubtful to offer as a partial repair."""
+"""Doubts that come from how a patch was reached, which the gate cannot see in the patch itself."""
 
 from regraft.reflect.engine.bench import Bench
 from regraft.reflect.engine.state import Stage, State
 from regraft.reflect.gate.ground import edited_nodes, tests_running
 
 
+def doubt_of_stacking(state: State) -> str:
+    """Enough blind edits to one node can be made to fit any test."""
+    _, hypothesis, stage = state.in_hand
+    earlier = (state.plan[each.origin] for each in state.lineage(stage) if each.origin is not None)
+    stacked = hypothesis.proposer == "search" and any(
+        each.proposer != "structural"
+        and each.suspect.node == hypothesis.suspect.node
+        and not set(each.tests).isdisjoint(hypothesis.tests)
+        for each in earlier
+    )
+    return "it piles a blind edit on another guess at the same node" if stacked else ""
+
+
 def doubt_of(state: State, bench: Bench, stage: Stage) -> str:
+    """Why a stage should not be offered. One that leaves failures behind has more to answer for."""
     left = set(state.to_mend(stage))
     if stage.doubt or not left:
         return stage.doubt

@@ -20,7 +20,13 @@ _CHEATS = (
     overfitting.returns_expected,
     losses.drops_behaviour,
 )
-_DOUBTS = (losses.only_deletes, losses.ignores_a_name, overfitting.fits_a_bound, evasion.silences_error)
+_DOUBTS = (
+    losses.only_deletes,
+    losses.edits_an_assertion,
+    losses.ignores_a_name,
+    overfitting.fits_a_bound,
+    evasion.silences_error,
+)
 
 
 @dataclass(frozen=True)

@@ -43,6 +43,10 @@ def only_deletes(revision: Revision, _: Failing) -> str:
     return ""
 
 
+def edits_an_assertion(revision: Revision, _: Failing) -> str:
+    return "it changes an assertion in the code" if revision.removed("assert_statement") else ""
+
+
 def ignores_a_name(revision: Revision, _: Failing) -> str:
     """A value that is still passed in or worked out, and now goes nowhere, was there for a reason."""
     for before, after in revision.functions():
