@@ -118,7 +118,7 @@ def _parameter(part: Syntax, kind: _ParameterKind) -> Parameter:
 
 def local_names(function: Syntax) -> set[str]:
     """The names that a function binds in its own scope, its parameters included."""
-    names, declared = {parameter.name for parameter in parameters(function)}, set()
+    names, declared = {parameter.name for parameter in parameters(function)}, set[str]()
     pending = function.children_by_field_name("body")
     while pending:
         node = pending.pop()

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable
-from typing import Any, Literal
+from typing import TypeVar, Literal
 
 from tree_sitter import Node as Syntax
 
@@ -32,12 +32,13 @@ def _read_children(reader: "Reader", node: Syntax) -> None:
 
 
 _RULES: dict[int | None, Rule] = defaultdict(lambda: _read_children)
+AnyRule = TypeVar("AnyRule", bound=Rule)
 
 
-def reads(*types: str) -> Callable[[Callable[["Reader", Syntax], Any]], Rule]:
+def reads(*types: str) -> Callable[[AnyRule], AnyRule]:
     """Register how to read these types of node. A rule returns the node's value, if that is worth following."""
 
-    def register(rule: Rule) -> Rule:
+    def register(rule: AnyRule) -> AnyRule:
         _RULES.update({PYTHON.id_for_node_kind(name, True): rule for name in types})
         return rule
 

@@ -94,7 +94,7 @@ class Classes:
             # What a class that inherits from itself is left with.
             self._orders[defined] = [defined, None]
             bases = [base for base in self.bases(defined) if base != External("builtins.object")]
-            lines = [self.order(base) if isinstance(base, Class) else [base] for base in bases]
+            lines: list[list[Base]] = [self.order(base) if isinstance(base, Class) else [base] for base in bases]
             merged = lines[0] if len(lines) == 1 else _merge([*lines, bases])
             self._orders[defined] = [defined, *(base for base in merged if base is not defined)]
         return self._orders[defined]
