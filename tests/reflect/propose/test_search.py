@@ -72,3 +72,11 @@ def test_a_loosened_assertion_is_doubted(make_repo):
     repo = make_repo({"m.py": code, "test_m.py": "from m import f\ndef test_f():\n    assert f(2, -5) == -3\n"})
     result = regraft.repair(repo, model="none")
     assert (result.status, result.doubted.reason) == ("unrepaired", "it changes an assertion in the code")
+
+
+def test_an_edit_that_nothing_calls_for_is_doubted(make_repo):
+    test = "from m import f\ndef test_f():\n    assert f(9) == 'xa'\n"
+    result = regraft.repair(
+        make_repo({"m.py": "def f(n):\n    return 'x' + format(n, 'x')\n", "test_m.py": test}), model="none"
+    )
+    assert (result.status, "format(n + 1" in result.doubted.diff) == ("unrepaired", True)

@@ -15,6 +15,8 @@ _KINDS = (
 )
 # For a sure suspect and for a long shot. Past these, what passes is far likelier to be an accident than the fix.
 _MOST_CANDIDATES, _FEWEST_CANDIDATES = 240, 30
+# An edit with lower odds than this passes by accident more often than because it is the fix.
+_FAR_FETCHED = 0.2
 # The suspicion of a line that the failing test never reached, such as a handler that did not catch.
 _UNRUN_LINE = 0.6
 
@@ -39,5 +41,6 @@ def _candidate(site: Site, mutation: Mutation) -> Candidate:
         (Edit(site.source.path, mutation.start, mutation.end, mutation.text),),
         f"{mutation.summary} in {site.source.path}:{line}",
         support=mutation.odds * (site.suspicion(line) or _UNRUN_LINE),
-        doubt=mutation.doubt,
+        doubt=mutation.doubt
+        or ("nothing in the failure calls for an edit of this kind" if mutation.odds < _FAR_FETCHED else ""),
     )

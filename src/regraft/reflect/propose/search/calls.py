@@ -8,7 +8,6 @@ from regraft.asg.schema import Node
 from regraft.asg.syntax import definition, parameters, parts, text
 from regraft.reflect.propose.search.site import Mutation, Site, is_field, operand, swap
 
-_BLIND = "nothing in the failure asks for that call"
 # By words of the error's message.
 _CONVERSIONS = {
     "not subscriptable": ("list",),
@@ -62,7 +61,7 @@ def _conversions(site: Site) -> Iterator[Mutation]:
                 converted = f"{operand(node)}{name}()" if name.startswith(".") else f"{name}({text(node)})"
                 yield swap(node, converted, 0.35 if is_value else 0.3)
             for name in ("list", "abs", "sorted"):
-                yield swap(node, f"{name}({text(node)})", 0.03, _BLIND)
+                yield swap(node, f"{name}({text(node)})", 0.03)
 
 
 def _from_values(left: object, right: object) -> set[str]:

@@ -14,7 +14,6 @@ _NEUTRAL = ("None", "0", "0.0", "False", "True", "''", "[]", "{}", "()")
 _FROM_ODD_VALUES = ("TypeError", "AttributeError", "ValueError", "IndexError", "ZeroDivisionError", "StopIteration")
 _LIKELY_PLACE = 0.2
 _AT_A_SYMPTOM = "it guards a node that the evidence hardly points to, and may only hide the fault"
-_UNEXPLAINED = "nothing in the failure says that this is what the guard should give"
 
 
 def mutations(site: Site) -> Iterator[Mutation]:
@@ -53,25 +52,27 @@ def _early_exits(site: Site, name: str, condition: str, complaint: str) -> Itera
     crashed = site.failure.error in _FROM_ODD_VALUES and site.raised_here
     wanted = {repr(side) for side in site.compared}
     for statement in _places(site, name):
-        actions: list[tuple[str, float, str]] = []
+        actions: list[tuple[str, float]] = []
         if site.wanted_error:
-            actions.append((f'raise {site.wanted_error}("{name} {complaint}")', 0.85, ""))
+            actions.append((f'raise {site.wanted_error}("{name} {complaint}")', 0.85))
         elif crashed:
             asserted = "".join(frame.code for frame in site.failure.frames[:1]).replace('"', "'").rstrip()
             values = sorted((*_NEUTRAL, name), key=lambda value: not asserted.endswith(f" {value}"))
-            actions += [(f"return {value}", 0.95 - 0.005 * rank, "") for rank, value in enumerate(values)]
-            actions += [("continue", 0.96, "")] * _in_loop(statement)
+            actions += [(f"return {value}", 0.95 - 0.005 * rank) for rank, value in enumerate(values)]
+            actions += [("continue", 0.96)] * _in_loop(statement)
         else:
             actions += [
-                (f"return {value}", 0.15, "") for value in _NEUTRAL if value in wanted and name in site.parameters
+                (f"return {value}", 0.3 * site.situation.suspect.score)
+                for value in _NEUTRAL
+                if value in wanted and name in site.parameters
             ]
-            actions += [("continue", 0.1, _UNEXPLAINED)] * _in_loop(statement)
+            actions += [("continue", 0.1)] * _in_loop(statement)
         indent = site.indent_of(statement)
-        for action, odds, doubt in actions if indent is not None else ():
+        for action, odds in actions if indent is not None else ():
             spelled = action.replace("''", '""')
             guard = f"if {condition}:\n{indent}{site.source.indent}{spelled}\n{indent}"
             at = statement.start_byte
-            yield Mutation(at, at, guard, f"add the guard `if {condition}: {spelled}`", odds, doubt)
+            yield Mutation(at, at, guard, f"add the guard `if {condition}: {spelled}`", odds)
 
 
 def _places(site: Site, name: str) -> list[Syntax]:

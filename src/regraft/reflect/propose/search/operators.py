@@ -82,7 +82,7 @@ def _is_bound(node: Syntax) -> float:
     if not parent:
         return 0
     if parent.type == "argument_list":
-        return 1 if parent.parent and text(parent.parent.children[0]) == "range" else 0.4
+        return 1 if parent.parent and text(parent.parent.children[0]) == "range" else 0.5
     if parent.type == "slice" or (parent.type == "subscript" and parent.children[0] != node):
         return 1
     is_value = parent.type in ("assignment", "return_statement") and parent.children[-1] == node

@@ -153,7 +153,7 @@ class Site:
             return abs(left - right) == 1
         if isinstance(left, list | tuple | str) and isinstance(right, list | tuple | str):
             return abs(len(left) - len(right)) == 1
-        return self.failure.error == "IndexError"
+        return self.failure.error in ("IndexError", "RecursionError", "Timeout")
 
     @cached_property
     def wanted_error(self) -> str | None:
