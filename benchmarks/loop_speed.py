@@ -96,11 +96,12 @@ def _measure(entry: manifest.Json, candidates: int) -> dict[str, float] | None:
 def main(
     *,
     only: Annotated[list[str] | None, typer.Option(help="A case to measure. Nothing is saved then.")] = None,
+    every: Annotated[int, typer.Option(min=1, help="Measure only every Nth case.")] = 1,
     candidates: Annotated[int, typer.Option(help="How many to try in each case.")] = 20,
 ) -> None:
     """Time a candidate against a case's first failing test, and a fresh pytest run of that test."""
     rows = {}
-    for entry in [manifest.case_named(name) for name in only] if only else manifest.cases():
+    for entry in [manifest.case_named(name) for name in only] if only else manifest.cases()[::every]:
         if figures := _measure(entry, candidates):
             rows[entry["id"]] = figures
         typer.echo(f"{entry['id']}: {figures or 'nothing to edit at the site of the fault'}", err=True)
@@ -108,4 +109,4 @@ def main(
     medians = {name: round(statistics.median(row[name] for row in rows.values()), 1) for name in names}
     typer.echo(f"medians over {len(rows)} cases: {medians}")
     if not only:
-        save("loop_speed", {"candidates": candidates, "medians": medians, "cases": rows})
+        save("loop_speed", {"every": every, "candidates": candidates, "medians": medians, "cases": rows})

@@ -80,3 +80,9 @@ def test_an_edit_that_nothing_calls_for_is_doubted(make_repo):
         make_repo({"m.py": "def f(n):\n    return 'x' + format(n, 'x')\n", "test_m.py": test}), model="none"
     )
     assert (result.status, "format(n + 1" in result.doubted.diff) == ("unrepaired", True)
+
+
+def test_a_flag_is_never_compared_with_none(make_repo):
+    code = "def f(v, strict):\n    if strict:\n        v = v.strip('x').title()\n    return v\n"
+    test = "from m import f\ndef test_f():\n    assert f('xa', False) == 'A' == f('xa', True)\n"
+    assert regraft.repair(make_repo({"m.py": code, "test_m.py": test}), model="none").status == "unrepaired"

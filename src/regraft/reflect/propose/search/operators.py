@@ -97,16 +97,22 @@ def _varies(site: Site, node: Syntax) -> bool:
     return any(text(each) in (*site.locals, "self") for each in walk(node) if each.type == "identifier")
 
 
+def _is_flag(site: Site, node: Syntax) -> bool:
+    """To compare True or False with None switches a branch on or off for good."""
+    return bool(site.values.get(text(node), set()) & {"True", "False"})
+
+
 def _conditions(site: Site) -> Iterator[Mutation]:
     for node in site.find("not_operator"):
         yield swap(node, text(parts(node)[0]), 0.6)
-        if parts(node)[0].type in ("identifier", "attribute"):
+        if parts(node)[0].type in ("identifier", "attribute") and not _is_flag(site, parts(node)[0]):
             yield swap(node, f"{text(parts(node)[0])} is None", 0.5)
     for node in site.find("if_statement", "elif_clause", "while_statement", "conditional_expression", "if_clause"):
         condition = parts(node)[1] if node.type == "conditional_expression" else parts(node)[0]
         if condition.type in ("identifier", "attribute", "call", "subscript"):
             yield swap(condition, f"not {text(condition)}", 0.5)
-            yield swap(condition, f"{text(condition)} is not None", 0.5)
+            if not _is_flag(site, condition):
+                yield swap(condition, f"{text(condition)} is not None", 0.5)
     for node in site.find("comparison_operator"):
         if text(node).endswith(" is None"):
             yield swap(node, f"not {operand(parts(node)[0])}", 0.4)
