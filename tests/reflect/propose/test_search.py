@@ -86,3 +86,20 @@ def test_a_flag_is_never_compared_with_none(make_repo):
     code = "def f(v, strict):\n    if strict:\n        v = v.strip('x').title()\n    return v\n"
     test = "from m import f\ndef test_f():\n    assert f('xa', False) == 'A' == f('xa', True)\n"
     assert regraft.repair(make_repo({"m.py": code, "test_m.py": test}), model="none").status == "unrepaired"
+
+
+DUE = "def due(n):\n    return n {} 3\n\ndef ready(jobs):\n    return [n for n in jobs if {}due(n)]\n"
+TEST_READY = "from m import *\ndef test_ready():\n    assert ready([1, 3, 5]) == [3, 5]\n"
+
+
+def test_a_flip_that_may_belong_in_the_caller_or_the_callee_is_doubted(make_repo):
+    result = regraft.repair(make_repo({"m.py": DUE.format("<", ""), "test_m.py": TEST_READY}), model="none")
+    assert result.status == "unrepaired"
+    assert "cannot tell whether the fault is here or in m.due" in result.doubted.reason
+
+
+def test_a_callee_that_a_passing_test_vouches_for_leaves_the_caller_at_fault(make_repo):
+    tests = TEST_READY + "def test_due():\n    assert due(3) and not due(2)\n"
+    repo = make_repo({"m.py": DUE.format(">=", "not "), "test_m.py": tests})
+    assert regraft.repair(repo, model="none", apply=True).status == "repaired"
+    assert (repo / "m.py").read_text() == DUE.format(">=", "")

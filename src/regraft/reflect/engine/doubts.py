@@ -5,17 +5,19 @@ from regraft.reflect.engine.state import Stage, State
 from regraft.reflect.gate.ground import edited_nodes, tests_running
 
 
-def doubt_of_stacking(state: State) -> str:
-    """Enough blind edits to one node can be made to fit any test."""
+def doubt_of_blind_edit(state: State) -> str:
     _, hypothesis, stage = state.in_hand
-    earlier = (state.plan[each.origin] for each in state.lineage(stage) if each.origin is not None)
-    stacked = hypothesis.proposer == "search" and any(
-        each.proposer != "structural"
-        and each.suspect.node == hypothesis.suspect.node
-        and not set(each.tests).isdisjoint(hypothesis.tests)
-        for each in earlier
-    )
-    return "it piles a blind edit on another guess at the same node" if stacked else ""
+    if hypothesis.proposer != "search":
+        return ""
+    node, tests = hypothesis.suspect.node, set(hypothesis.tests)
+    for other in (each.operations[-1] for each in state.stages if each.parent == stage.id):
+        if other.candidate.rival == node:
+            return f"the tests cannot tell whether the fault is here or in {other.node}"
+    # Enough blind edits to one node can be made to fit any test.
+    for earlier in (state.plan[each.origin] for each in state.lineage(stage) if each.origin is not None):
+        if earlier.proposer != "structural" and earlier.suspect.node == node and tests.intersection(earlier.tests):
+            return "it piles a blind edit on another guess at the same node"
+    return ""
 
 
 def doubt_of(state: State, bench: Bench, stage: Stage) -> str:

@@ -61,7 +61,12 @@ def _regression(ground: Ground, finalist: Finalist, after: Outcome, excused: Col
         reasons.append(f"{lead.id} passes alone, and still fails in the whole suite")
     if reasons:
         return Audit("regression", False, reasons[0])
-    return Audit("regression", True, f"what passed before still passes ({len(before.passed - set(excused)):,} in all)")
+    kept = len(before.passed - set(excused))
+    return Audit(
+        "regression",
+        True,
+        f"what passed before still passes ({kept:,} in all)" if kept else "no test passed before, and none is lost",
+    )
 
 
 def _counts(outcome: Outcome) -> Counter[str]:

@@ -39,6 +39,8 @@ class Candidate(Struct, frozen=True):
     support: float
     # Why passing the tests would not be enough to believe it. A doubted patch is shown, and never applied unasked.
     doubt: str = ""
+    # Another node, where an edit could have the same effect on every test.
+    rival: str = ""
 
 
 class Exchange(Struct, frozen=True):

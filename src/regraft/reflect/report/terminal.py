@@ -106,7 +106,7 @@ def _attempts(result: Result) -> Iterator[Text]:
         branches = [branch for branch in result.plan if branch.proposer == proposer and branch.tried]
         tried, refused = sum(b.tried for b in branches), sum(b.turned_down for b in branches)
         nodes = ", ".join(dict.fromkeys(branch.qualname for branch in branches))
-        passed = f"; {refused} passed the failing test and were turned down" * bool(refused)
+        passed = f"; {refused} of them passed the failing test but not the gate" * bool(refused)
         yield shown(f"{proposer:12}", "cyan") + shown(f"{counted(tried, 'candidate')} at {nodes}{passed}")
 
 

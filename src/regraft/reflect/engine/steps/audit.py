@@ -6,7 +6,7 @@ from regraft.asg.diff import changes_between, readable_diff
 from regraft.asg.patch import patched
 from regraft.reflect.engine.bench import Bench
 from regraft.reflect.engine.change import Change
-from regraft.reflect.engine.doubts import doubt_of_stacking
+from regraft.reflect.engine.doubts import doubt_of_blind_edit
 from regraft.reflect.engine.plan import closed, with_verdict
 from regraft.reflect.engine.state import Operation, Spent, Stage, State
 from regraft.reflect.engine.steps.observe import UNSTABLE
@@ -25,7 +25,7 @@ _MOST_STRUCTURAL_BRANCHES = 3
 def audit(state: State, bench: Bench) -> Change:
     work, hypothesis, stage = state.in_hand
     finalist, *others = work.finalists
-    doubt = finalist.candidate.doubt or doubt_of_stacking(state)
+    doubt = finalist.candidate.doubt or doubt_of_blind_edit(state)
     finalist = replace(finalist, candidate=replace(finalist.candidate, doubt=doubt))
     ground = bench.ground(stage, hypothesis)
     digest = ground.digest(ground.files_after(finalist.candidate.patch))

@@ -3,6 +3,7 @@
 from regraft.asg.source import Edit
 from regraft.reflect.propose.candidate import Candidate, Situation
 from regraft.reflect.propose.search import calls, constants, guards, names, operators, statements
+from regraft.reflect.propose.search.rivals import rival_of
 from regraft.reflect.propose.search.site import Mutation, Site
 
 _KINDS = (
@@ -37,10 +38,16 @@ def propose(situation: Situation) -> list[Candidate]:
 
 def _candidate(site: Site, mutation: Mutation) -> Candidate:
     line = site.source.line_of(mutation.start)
+    rival = rival_of(site, mutation.adjusts) if mutation.adjusts else ""
+    doubt = mutation.doubt
+    if rival:
+        doubt = f"the tests cannot tell whether the fault is here or in {rival}"
+    elif not doubt and mutation.odds < _FAR_FETCHED:
+        doubt = "nothing in the failure calls for an edit of this kind"
     return Candidate(
         (Edit(site.source.path, mutation.start, mutation.end, mutation.text),),
         f"{mutation.summary} in {site.source.path}:{line}",
         support=mutation.odds * (site.suspicion(line) or _UNRUN_LINE),
-        doubt=mutation.doubt
-        or ("nothing in the failure calls for an edit of this kind" if mutation.odds < _FAR_FETCHED else ""),
+        doubt=doubt,
+        rival=rival,
     )

@@ -73,8 +73,8 @@ def _bounds(site: Site) -> Iterator[Mutation]:
             spelled = (
                 text(node) if node.type == "binary_operator" and node.children[1].type in "+-*//" else operand(node)
             )
-            yield swap(node, f"{spelled} + 1", odds * fit)
-            yield swap(node, f"{spelled} - 1", odds * fit)
+            yield swap(node, f"{spelled} + 1", odds * fit, adjusts=node)
+            yield swap(node, f"{spelled} - 1", odds * fit, adjusts=node)
 
 
 def _is_bound(node: Syntax) -> float:
@@ -104,13 +104,13 @@ def _is_flag(site: Site, node: Syntax) -> bool:
 
 def _conditions(site: Site) -> Iterator[Mutation]:
     for node in site.find("not_operator"):
-        yield swap(node, text(parts(node)[0]), 0.6)
+        yield swap(node, text(parts(node)[0]), 0.6, adjusts=parts(node)[0])
         if parts(node)[0].type in ("identifier", "attribute") and not _is_flag(site, parts(node)[0]):
             yield swap(node, f"{text(parts(node)[0])} is None", 0.5)
     for node in site.find("if_statement", "elif_clause", "while_statement", "conditional_expression", "if_clause"):
         condition = parts(node)[1] if node.type == "conditional_expression" else parts(node)[0]
         if condition.type in ("identifier", "attribute", "call", "subscript"):
-            yield swap(condition, f"not {text(condition)}", 0.5)
+            yield swap(condition, f"not {text(condition)}", 0.5, adjusts=condition)
             if not _is_flag(site, condition):
                 yield swap(condition, f"{text(condition)} is not None", 0.5)
     for node in site.find("comparison_operator"):

@@ -39,11 +39,13 @@ class Mutation:
     # How often an edit of this kind is the fix, given the evidence: from 0 to 1.
     odds: float
     doubt: str = ""
+    # The expression whose value it negates or shifts.
+    adjusts: Syntax | None = None
 
 
-def swap(node: Syntax, new: str, odds: float, doubt: str = "") -> Mutation:
+def swap(node: Syntax, new: str, odds: float, doubt: str = "", *, adjusts: Syntax | None = None) -> Mutation:
     old, shown = (" ".join(code.split())[:60] for code in (text(node), new))
-    return Mutation(node.start_byte, node.end_byte, new, f"change `{old}` to `{shown}`", odds, doubt)
+    return Mutation(node.start_byte, node.end_byte, new, f"change `{old}` to `{shown}`", odds, doubt, adjusts)
 
 
 def operand(node: Syntax) -> str:
