@@ -44,6 +44,11 @@ CASES = {
     ),
     "string": ("def f(n):\n    return 'Helo, ' + n\n", "assert f('Al') == 'Hello, Al'", "'Hello, '"),
     "f prefix": ("def f(n):\n    return 'Hi {n}'\n", "assert f('Al') == 'Hi Al' and f('B') == 'Hi B'", "f'Hi {n}'"),
+    "f prefix on every piece": (
+        "def f(n):\n    return 'Hi {n}. ' 'Bye {n}.'\n",
+        "assert f('Al').startswith('Hi Al')",
+        "f'Hi {n}. ' f'Bye {n}.'",
+    ),
     "missing return": ("def f(v):\n    sorted(v)\n", "assert f([2, 1]) == [1, 2]", "return sorted(v)"),
     "sibling method": ("def f(s):\n    return s.lstrip()\n", "assert f(' a ') == 'a'", "s.strip()"),
 }

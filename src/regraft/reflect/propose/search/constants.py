@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from difflib import SequenceMatcher
 
+from tree_sitter import Node as Syntax
+
 from regraft.asg.syntax import text
 from regraft.reflect.propose.search.site import Mutation, Site, literal, swap
 
@@ -46,14 +48,22 @@ def _strings(site: Site) -> Iterator[Mutation]:
     texts = isinstance(left, str) and isinstance(right, str)
     differences = list(_differences(str(left), str(right))) if texts else []
     for node in site.find("string"):
-        spelled = text(node)
-        fields = re.findall(r"\{(\w+)", spelled)
-        if spelled[0] in "'\"" and fields and set(fields) <= {*site.locals, "self"}:
-            yield swap(node, f"f{spelled}", 0.8)
+        if _lacks_f(site, node):
+            # The other pieces of one message lack it too, whether or not the test reads that far.
+            whole = node.parent if node.parent and node.parent.type == "concatenated_string" else node
+            code = bytearray(text(whole).encode())
+            for piece in reversed([each for each in (whole, *whole.children) if _lacks_f(site, each)]):
+                code.insert(piece.start_byte - whole.start_byte, ord("f"))
+            yield swap(whole, code.decode(), 0.8)
     for node in site.find("string_content"):
         for got, wanted, odds in differences:
             if got in text(node):
                 yield swap(node, text(node).replace(got, wanted, 1), odds)
+
+
+def _lacks_f(site: Site, node: Syntax) -> bool:
+    fields = set(re.findall(r"\{(\w+)", text(node)))
+    return node.type == "string" and text(node)[0] in "'\"" and bool(fields) and fields <= {*site.locals, "self"}
 
 
 def _differences(left: str, right: str) -> Iterator[tuple[str, str, float]]:
