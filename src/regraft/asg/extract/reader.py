@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable
-from typing import TypeVar, Literal
+from typing import Literal, TypeVar
 
 from tree_sitter import Node as Syntax
 
