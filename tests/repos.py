@@ -19,6 +19,12 @@ STOCK = {
     "    assert can_ship(2, 2) and can_ship(3, 2) and not can_ship(1, 2)\n",
 }
 
+# Its patch only deletes code, and so is doubted.
+REVERSED = {
+    "m.py": "def f(v):\n    v.reverse()\n    return v\n",
+    "test_m.py": "from m import f\ndef test_f():\n    assert f([2, 1, 3]) == [2, 1, 3]\n",
+}
+
 # No small edit mends this one.
 BANNER = {
     "banner.py": "def banner(words):\n    return str(words)\n",

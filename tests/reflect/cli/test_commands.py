@@ -8,7 +8,18 @@ import venv
 import networkx
 import pytest
 
-from tests.repos import BANNER, MENDED_TOTAL, RIGHT_BANNER, SHOP, TOTAL, command, contents, regraft, regraft_json
+from tests.repos import (
+    BANNER,
+    MENDED_TOTAL,
+    REVERSED,
+    RIGHT_BANNER,
+    SHOP,
+    TOTAL,
+    command,
+    contents,
+    regraft,
+    regraft_json,
+)
 from tests.scripted_server import scripted_server
 
 
@@ -60,8 +71,7 @@ def test_a_hint_at_the_terminal_sends_the_run_on_and_no_color_keeps_it_plain(mak
 
 
 def test_a_doubted_patch_is_written_only_when_asked_for_by_name(make_repo):
-    test = "from m import f\ndef test_f():\n    assert f([2, 1, 3]) == [2, 1, 3]\n"
-    repo = make_repo({"m.py": "def f(v):\n    v.reverse()\n    return v\n", "test_m.py": test})
+    repo = make_repo(REVERSED)
     run = regraft_json(repo, "repair", "--model", "none")["run"]
     assert "--doubted" in regraft_json(repo, "approve", run)["reason"]
     assert regraft_json(repo, "approve", run, "--doubted")["applied"]

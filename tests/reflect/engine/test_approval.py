@@ -9,7 +9,7 @@ import pytest
 import regraft
 from regraft.asg.diff import FileChange
 from regraft.reflect.engine.writing import write_all
-from tests.repos import MENDED_TOTAL, SHOP, STOCK, contents, regraft_json
+from tests.repos import MENDED_TOTAL, REVERSED, SHOP, STOCK, contents, regraft_json
 from tests.repos import regraft as run_command
 
 KILLED_BETWEEN_FILES = """
@@ -60,6 +60,31 @@ def test_undo_refuses_to_lose_later_work(waiting):
     edited = contents(repo)
     refused = run_command(repo, "undo", run)
     assert (refused.returncode, "shop.py" in refused.stderr, contents(repo)) == (2, True, edited)
+
+
+def test_a_refused_approval_of_the_doubted_patch_does_not_make_it_the_offer(make_repo):
+    repo = make_repo(SHOP | REVERSED)
+    before = contents(repo)
+    result = regraft.repair(repo, model="none")
+    assert (result.status, "reverse" in result.doubted.diff) == ("partial", True)
+    (repo / "m.py").write_text("# mine\n")
+    assert "later changes" in regraft_json(repo, "approve", result.run, "--doubted")["reason"]
+    (repo / "m.py").write_bytes(before["m.py"])
+    assert regraft_json(repo, "resume", result.run, "--apply")["applied"]
+    assert contents(repo) == before | {"shop.py": MENDED_TOTAL.encode()}
+
+
+def test_a_doubted_patch_that_was_applied_once_is_still_doubted(make_repo):
+    repo = make_repo(REVERSED)
+    before, run = contents(repo), regraft.repair(repo, model="none").run
+    last_step = len(regraft_json(repo, "approve", run, "--doubted")["steps"])
+    shown = run_command(repo, "show", run).stdout
+    assert ("Doubted, because" in shown, "Why it is believed" in shown) == (True, False)
+    regraft_json(repo, "undo", run)
+    assert not regraft_json(repo, "resume", run, "--from", last_step, "--apply")["applied"]
+    with pytest.raises(regraft.RegraftError, match="--doubted"):
+        regraft.approve(run)
+    assert contents(repo) == before
 
 
 @pytest.mark.parametrize("then", ["approve", "resume", "repair", "undo"])

@@ -12,16 +12,31 @@ from regraft.reflect.engine.run import Run
 from regraft.reflect.engine.state import Decision, Ending, Offer
 from regraft.reflect.engine.writing import check_unchanged, write_all
 
+# The decisions of a run that was cut off while it wrote.
+HALF_WRITTEN = ("applying", "undoing")
+
 
 def approve(run: Run, *, doubted: bool = False) -> None:
     if run.state.decision == "applied":
         raise RegraftError(f"The patch of run {run.state.run} is already applied.")
-    if doubted and run.state.decision != "applying":
-        ending = _ending(run)
+    if run.state.decision == "undoing":
+        undo(run)
+    offer = _ending(run).offer if run.state.decision == "applying" else _chosen(run, doubted)
+    assert offer
+    _write(run, "apply", offer, offer.changes, "applying", "applied")
+
+
+def _chosen(run: Run, doubted: bool) -> Offer:
+    """A doubted patch takes the offer's place once it is written, and must still be asked for by name."""
+    ending = _ending(run)
+    if doubted:
         if not ending.doubted:
             raise RegraftError(f"Run {run.state.run} has no doubted patch.")
-        run.record("approve", Change("chose the doubted patch", ending=replace(ending, offer=ending.doubted)))
-    _write(run, "apply", _offer(run).changes, "applying", "applied")
+        return ending.doubted
+    if not ending.offer or ending.offer == ending.doubted:
+        other = "; `--doubted` applies the one that it doubts" if ending.doubted else ""
+        raise RegraftError(f"Run {run.state.run} has no patch to apply{other}.")
+    return ending.offer
 
 
 def reject(run: Run) -> None:
@@ -34,10 +49,11 @@ def reject(run: Run) -> None:
 
 
 def undo(run: Run) -> None:
-    if run.state.decision not in ("applied", "applying", "undoing"):
+    offer = run.state.ending and run.state.ending.offer
+    if not offer or run.state.decision not in ("applied", *HALF_WRITTEN):
         raise RegraftError(f"Run {run.state.run} has applied nothing, so there is nothing to undo.")
-    changes = tuple(FileChange(change.path, change.after, change.before) for change in _offer(run).changes)
-    _write(run, "undo", changes, "undoing", "undone")
+    changes = tuple(FileChange(change.path, change.after, change.before) for change in offer.changes)
+    _write(run, "undo", offer, changes, "undoing", "undone")
 
 
 def finish_writing(run: Run) -> None:
@@ -48,16 +64,18 @@ def finish_writing(run: Run) -> None:
         undo(run)
 
 
-def _write(run: Run, step: str, changes: tuple[FileChange, ...], during: Decision, after: Decision) -> None:
-    repo, before = home.repo_root(run.state.repo), run.state.decision
+def _write(
+    run: Run, step: str, offer: Offer, changes: tuple[FileChange, ...], during: Decision, after: Decision
+) -> None:
+    repo, ending, before = home.repo_root(run.state.repo), _ending(run), run.state.decision
     with home.writing_lock(Path(run.state.repo)):
-        check_unchanged(repo, changes, half_written=before in ("applying", "undoing"))
+        check_unchanged(repo, changes, half_written=before in HALF_WRITTEN)
         files = ", ".join(change.path for change in changes)
-        run.record(step, Change(f"writing {files}", decision=during))
+        run.record(step, Change(f"writing {files}", ending=replace(ending, offer=offer), decision=during))
         try:
             write_all(repo, changes)
         except OSError as error:
-            run.record(step, Change("nothing was written", decision=before))
+            run.record(step, Change("nothing was written", ending=ending, decision=before))
             raise RegraftError(f"Nothing was changed, as {files} could not be written: {error.strerror}.") from None
         run.record(step, Change(f"wrote {files}", decision=after))
 
@@ -66,11 +84,3 @@ def _ending(run: Run) -> Ending:
     if not run.state.ending:
         raise RegraftError(f"Run {run.state.run} has not ended: `regraft resume {run.state.run}` goes on with it.")
     return run.state.ending
-
-
-def _offer(run: Run) -> Offer:
-    ending = _ending(run)
-    if not ending.offer:
-        other = "; `--doubted` applies the one that it doubts" if ending.doubted else ""
-        raise RegraftError(f"Run {run.state.run} has no patch to apply{other}.")
-    return ending.offer

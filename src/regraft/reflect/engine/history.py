@@ -8,13 +8,11 @@ from msgspec import Struct
 
 from regraft.errors import RegraftError
 from regraft.reflect.engine import home
-from regraft.reflect.engine.approval import finish_writing
+from regraft.reflect.engine.approval import HALF_WRITTEN, finish_writing
 from regraft.reflect.engine.run import Watcher, opened
 from regraft.reflect.engine.state import Decision
 from regraft.reflect.engine.store import Store
 from regraft.sandbox.session import sweep
-
-_HALF_WRITTEN = ("applying", "undoing")
 
 
 class RunSummary(Struct, frozen=True):
@@ -43,7 +41,7 @@ def _summary(path: Path) -> RunSummary:
 
 def finish_interrupted_writes(repo: Path, watcher: Watcher) -> None:
     for summary in summaries(repo):
-        if summary.decision in _HALF_WRITTEN:
+        if summary.decision in HALF_WRITTEN:
             try:
                 with opened(summary.run, Watcher()) as run:
                     finish_writing(run)
@@ -61,7 +59,7 @@ def clean(older_than_days: float, *, waiting: bool) -> list[str]:
             continue
         summary = _summary(path)
         needed = summary.decision == "waiting" and not waiting
-        if not (needed or summary.decision in _HALF_WRITTEN or summary.status == "unreadable"):
+        if not (needed or summary.decision in HALF_WRITTEN or summary.status == "unreadable"):
             with suppress(RegraftError), home.claimed(path):
                 path.unlink()
                 path.with_suffix(".lock").unlink(missing_ok=True)

@@ -130,7 +130,7 @@ def forked(parent: str, step: int, watcher: Watcher) -> Iterator[Run]:
         with _created(Path(state.repo)) as store:
             store.copy_from(old, step)
             run = Run(store, replace(state, run=store.path.stem, forked_from=f"{parent}@{step}"), watcher)
-            waiting = state.ending and state.ending.offer
+            waiting = state.ending and state.ending.offer not in (None, state.ending.doubted)
             summary = f"run {run.state.run}, from step {step} of {parent}"
             run.record("fork", Change(summary, decision="waiting" if waiting else "none"))
             yield run

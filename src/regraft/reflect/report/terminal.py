@@ -17,7 +17,9 @@ def outcome(result: Result) -> Iterator[Text]:
     if result.diff:
         yield from (diff_text(result.diff), Text())
     yield shown(result.status, f"bold {STATUS_STYLES.get(result.status, 'yellow')}") + shown(f"  {result.reason}")
-    if result.diff:
+    if result.doubted and result.doubted.diff == result.diff:
+        yield from _section(f"Doubted, because {result.doubted.reason}", _evidence(result))
+    elif result.diff:
         yield from _section("Why it is believed", _evidence(result))
     left = {test: failure for test, failure in result.failures.items() if test not in result.excused}
     yield from _section("Still failing", _failures(left))
@@ -67,7 +69,7 @@ def location(found: Location, most: int) -> Iterator[Text]:
 
 def _section(title: str, lines: Iterable[Text]) -> Iterator[Text]:
     if body := [Text("  ") + line for line in lines]:
-        yield from (Text(), Text(title, "bold"), *body)
+        yield from (Text(), shown(title, "bold"), *body)
 
 
 def _evidence(result: Result) -> Iterator[Text]:
