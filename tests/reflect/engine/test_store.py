@@ -86,3 +86,11 @@ def test_cleaning_spares_recent_runs_and_waiting_patches(make_repo):
     assert history.clean(0, waiting=False) == [applied.run]
     assert history.clean(0, waiting=True) == [waiting.run]
     assert home.run_paths() == []
+
+
+def test_cleaning_removes_the_report_beside_a_run(make_repo):
+    with started(make_repo(SHOP), Settings(), Watcher()) as run:
+        path = run.store.path
+    path.with_suffix(".html").write_text("the user's source")
+    history.clean(0, waiting=False)
+    assert list(path.parent.iterdir()) == []

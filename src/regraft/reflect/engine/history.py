@@ -61,7 +61,7 @@ def clean(older_than_days: float, *, waiting: bool) -> list[str]:
         needed = summary.decision == "waiting" and not waiting
         if not (needed or summary.decision in HALF_WRITTEN or summary.status == "unreadable"):
             with suppress(RegraftError), home.claimed(path):
-                path.unlink()
-                path.with_suffix(".lock").unlink(missing_ok=True)
+                for suffix in (".db", ".html", ".lock"):
+                    path.with_suffix(suffix).unlink(missing_ok=True)
                 removed.append(path.stem)
     return removed
