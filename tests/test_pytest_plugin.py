@@ -27,6 +27,12 @@ def test_a_failing_run_is_followed_by_an_offer_even_from_a_subfolder(make_repo):
     assert (repo / "shop.py").read_text() == TOTAL
 
 
+def test_from_a_subfolder_the_offer_is_for_the_tests_that_ran(make_repo):
+    elsewhere = {"test_total.py": "def test_total():\n    assert False\n", "tests/total/data.txt": ""}
+    repo = make_repo({**NO_MODEL, **elsewhere, "shop.py": TOTAL, "tests/test_shop.py": SHOP["test_shop.py"]})
+    assert "\nrepaired " in run_pytest(repo / "tests", "--regraft", "-k", "total").stdout
+
+
 def test_a_file_that_cannot_be_collected_gets_an_offer(make_repo):
     repo = make_repo({**NO_MODEL, **SHOP, "shop.py": MENDED_TOTAL.replace("):", ")")})
     assert "+def total(price, shipping):" in run_pytest(repo, "--regraft").stdout

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
@@ -37,7 +38,12 @@ class _Offer:
 def _repair(config: pytest.Config) -> None:
     here = config.invocation_params.dir
     root = config.rootpath if config.inipath or not config.rootpath.is_relative_to(here) else here
-    arguments = [_from_root(word, here, root) for word in config.invocation_params.args if word != "--regraft"]
+    words = [word for word in config.invocation_params.args if word != "--regraft"]
+    arguments = [
+        word if before in ("-k", "-m") else _from_root(word, here, root) for before, word in pairwise(["", *words])
+    ]
+    if config.args_source is pytest.Config.ArgsSource.INVOCATION_DIR and root in here.parents:
+        arguments.append(str(here.relative_to(root)))
     command = [sys.executable, "-P", "-m", "regraft", "repair", str(root), "--python", sys.executable, "--", *arguments]
     capture = config.pluginmanager.getplugin("capturemanager")
     if capture:
