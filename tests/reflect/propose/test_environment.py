@@ -54,8 +54,18 @@ def test_a_fault_of_the_code_is_none_of_the_environment(make_repo, code):
     assert fault_in(make_repo(files)) is None
 
 
-def test_a_declared_requirement_is_never_taken_for_a_moved_module(make_repo):
-    files = {"currency.py": "def to_cents(): ...", "requirements.txt": "money>=1\n", "test_it.py": "import main"}
+@pytest.mark.parametrize(
+    "listed",
+    [
+        "money>=1\n",
+        "money  # for prices\n",
+        "money @ file:///wheels/money.whl\n",
+        "money==1\r\n".encode("utf-8-sig"),
+        "money==1\r\n".encode("utf-16"),
+    ],
+)
+def test_a_declared_requirement_is_never_taken_for_a_moved_module(make_repo, listed):
+    files = {"currency.py": "def to_cents(): ...", "requirements.txt": listed, "test_it.py": "import main"}
     assert "pip install money" in fault_in(make_repo({**files, "main.py": "from money import to_cents"}))
 
 

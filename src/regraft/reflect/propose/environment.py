@@ -6,6 +6,7 @@ import shlex
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
+from json import detect_encoding
 from pathlib import Path, PurePosixPath
 
 from regraft.asg.graph import Graph
@@ -136,9 +137,11 @@ def _off_the_path(setting: _Setting, module: str, file: str) -> str:
 def _is_required(setting: _Setting, top: str) -> bool:
     """Whether the repo lists a requirement of that name."""
     files = [file for pattern in _REQUIREMENT_FILES for file in setting.repo.glob(pattern)] if setting.repo else []
-    name = "[-_.]".join(map(re.escape, top.split("_"))).encode()
-    requirement = re.compile(rb"""(?im)(?:^\s*|["'])(?:py(?:thon-)?)?%s\s*(?:$|["'\[;]|[<>=~!]=?)""" % name)
-    return any(file.is_file() and requirement.search(file.read_bytes()) for file in files)
+    name = "[-_.]".join(map(re.escape, top.split("_")))
+    requirement = re.compile(rf"""(?im)(?:^\s*|["'])(?:py(?:thon-)?)?{name}(?:\s+[#@]|\s*(?:$|["'\[;<>=~!]))""")
+    # pip goes by the byte-order mark too: `pip freeze >` writes UTF-16 in PowerShell.
+    contents = (file.read_bytes() for file in files if file.is_file())
+    return any(requirement.search(data.decode(detect_encoding(data), "replace")) for data in contents)
 
 
 def _plugin(setting: _Setting, failure: Failure) -> str | None:
