@@ -1,7 +1,7 @@
 """regraft from Python. An option left as None comes from the repo's `[tool.regraft]`, or is the command's default."""
 
 from collections.abc import Sequence
-from os import PathLike, fspath
+from os import PathLike, environ, fspath
 
 from regraft.asg.graph import Graph, build_graph
 from regraft.errors import RegraftError
@@ -39,7 +39,7 @@ def repair(
     Raises RegraftError if the run cannot start. Once it has, an error is the result's status.
     """
     repo = repo_root(path)
-    tests = {"python": python and fspath(python), "pytest_args": pytest_args, "policy": policy}
+    tests = _test_options(python, pytest_args, policy)
     asking = {"model": model, "model_name": model_name, "hint": hint, "seed": seed}
     budgets = {"max_seconds": max_seconds, "max_tokens": max_tokens, "max_answers": max_answers}
     settings = amended(repo_settings(repo), {**tests, **asking, **budgets})
@@ -67,10 +67,14 @@ def locate(
 ) -> Location:
     """Run the tests, and rank the nodes that may be at fault."""
     repo = repo_root(path)
-    options = {"python": python and fspath(python), "pytest_args": pytest_args, "policy": policy}
-    return survey(repo, amended(repo_settings(repo), options))
+    return survey(repo, amended(repo_settings(repo), _test_options(python, pytest_args, policy)))
 
 
 def graph(path: Place = ".") -> Graph:
     """The graph of a repo's code, none of which runs."""
     return build_graph(repo_root(path))
+
+
+def _test_options(python: Place | None, pytest_args: Sequence[str] | None, policy: Policy | None) -> dict[str, object]:
+    default = {"backend": environ.get("REGRAFT_SANDBOX_BACKEND") or "auto"}
+    return {"python": python and fspath(python), "pytest_args": pytest_args, "policy": policy or default}

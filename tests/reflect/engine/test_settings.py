@@ -3,7 +3,7 @@ import pytest
 import regraft
 from regraft.errors import RegraftError
 from regraft.reflect.engine.settings import Settings, amended, repo_settings
-from tests.repos import MENDED_TOTAL, TEST_TOTAL, TOTAL
+from tests.repos import MENDED_TOTAL, SHOP, TEST_TOTAL, TOTAL
 
 TABLE = '[tool.regraft]\nmax-seconds = 60\nhint = "café"\npytest-args = ["-k", "slow"]\n'
 
@@ -42,3 +42,8 @@ def test_a_repo_saved_by_a_windows_editor_is_repaired_like_a_clean_one(make_repo
     repo = make_repo({name: text.replace("\n", "\r\n").encode("utf-8-sig") for name, text in files.items()})
     assert regraft.repair(repo, apply=True).status == "repaired"
     assert (repo / "shop.py").read_bytes() == MENDED_TOTAL.replace("\n", "\r\n").encode("utf-8-sig")
+
+
+def test_the_api_takes_the_sandbox_from_the_environment_as_the_command_does(make_repo, monkeypatch):
+    monkeypatch.setenv("REGRAFT_SANDBOX_BACKEND", "none")
+    assert regraft.locate(make_repo(SHOP)).sandbox == "none"
