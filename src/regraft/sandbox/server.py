@@ -9,9 +9,9 @@ from dataclasses import dataclass
 
 import msgspec
 
+from regraft.sandbox.launcher import Launcher, Mode
 from regraft.sandbox.messages import Event, Job
 from regraft.sandbox.outcome import OutOfTime
-from regraft.sandbox.stage import Mode, Stage
 from regraft.sandbox.workspace import Workspace
 
 _decode = msgspec.json.Decoder(Event).decode
@@ -34,9 +34,9 @@ class Deadline:
 
 
 class Server:
-    def __init__(self, stage: Stage, workspace: Workspace, mode: Mode) -> None:
-        self._backend = stage.backend
-        self._process = process = stage.start(workspace, mode)
+    def __init__(self, launcher: Launcher, workspace: Workspace, mode: Mode) -> None:
+        self._backend = launcher.backend
+        self._process = process = launcher.start(workspace, mode)
         assert process.stdin and process.stdout and process.stderr
         self._pipes = (process.stdin, process.stdout, process.stderr)
         self._requests, self._replies, self._errors = (pipe.fileno() for pipe in self._pipes)

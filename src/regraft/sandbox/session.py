@@ -15,6 +15,7 @@ from weakref import WeakValueDictionary
 
 from regraft.errors import RegraftError
 from regraft.sandbox.isolation import choose_backend
+from regraft.sandbox.launcher import Launcher
 from regraft.sandbox.limits import Limits
 from regraft.sandbox.messages import Job
 from regraft.sandbox.outcome import Call, Outcome, OutOfTime, TestResult
@@ -22,7 +23,6 @@ from regraft.sandbox.policy import Policy
 from regraft.sandbox.quoting import Quoter
 from regraft.sandbox.scratch import scratch_folder, sweep
 from regraft.sandbox.server import Deadline
-from regraft.sandbox.stage import Stage
 from regraft.sandbox.trial import Trial, Trials
 from regraft.sandbox.worker import Worker
 from regraft.sandbox.workspace import Files
@@ -61,13 +61,13 @@ class Sandbox:
             try:
                 sweep(scratch)
                 folder = stack.enter_context(scratch_folder(scratch))
-                self._stage = Stage(repo, python, pytest_args, policy, backend, folder)
+                self._launcher = Launcher(repo, python, pytest_args, policy, backend, folder)
             except OSError as error:
                 raise RegraftError(f"The repo could not be copied to {scratch}: {error}.") from error
-            stack.callback(self._stage.close)
+            stack.callback(self._launcher.close)
             stack.callback(self._close_workers)
             self._cleanup = stack.pop_all()
-        self._quoter = Quoter(self._stage.snapshot.folder / self._stage.snapshot.place)
+        self._quoter = Quoter(self._launcher.snapshot.folder / self._launcher.snapshot.place)
 
     def __enter__(self) -> Self:
         return self
@@ -167,7 +167,7 @@ class Sandbox:
         last = self._last_limits
         if last and last[0] is known:
             return last[1]
-        limits = Limits(self._stage.policy.test_seconds, known)
+        limits = Limits(self._launcher.policy.test_seconds, known)
         if known:
             self._last_limits = (known, limits)
         return limits
@@ -186,7 +186,7 @@ class Sandbox:
             if self._closed:
                 raise OutOfTime
             if not self._idle:
-                self._workers.append(Worker(self._stage))
+                self._workers.append(Worker(self._launcher))
                 self._idle.append(self._workers[-1])
             worker = self._idle.pop()
         try:

@@ -5,9 +5,9 @@ from contextlib import closing
 
 from msgspec.structs import replace
 
+from regraft.sandbox.launcher import Launcher
 from regraft.sandbox.messages import Job
 from regraft.sandbox.server import Deadline, Server
-from regraft.sandbox.stage import Stage
 from regraft.sandbox.transcript import Transcript
 from regraft.sandbox.workspace import Files
 
@@ -19,9 +19,9 @@ _MOST_UPSETS = 2
 
 
 class Worker:
-    def __init__(self, stage: Stage) -> None:
-        self._stage = stage
-        self._workspace = stage.new_workspace()
+    def __init__(self, launcher: Launcher) -> None:
+        self._launcher = launcher
+        self._workspace = launcher.new_workspace()
         self._base: Files = {}
         self._imported: Server | None = None
         # By the test file that each collected, or None for all. The value is None where one cannot be had.
@@ -40,7 +40,7 @@ class Worker:
         transcript = self._transcript(job)
         while not transcript.complete:
             self._lay(files)
-            with closing(Server(self._stage, self._workspace, "fresh")) as server:
+            with closing(Server(self._launcher, self._workspace, "fresh")) as server:
                 transcript.follow(server, deadline)
         return transcript
 
@@ -51,7 +51,7 @@ class Worker:
         while CAN_FORK and not transcript.complete:
             if not (self._imported and self._imported.alive):
                 self._lay(base)
-                self._imported = Server(self._stage, self._workspace, "imported")
+                self._imported = Server(self._launcher, self._workspace, "imported")
                 if not self._imported.wait_until_ready(job, deadline):
                     return self.run_fresh(files, job, deadline)
             self._lay(files)
@@ -80,7 +80,7 @@ class Worker:
             if len(self._collected) >= _MOST_SERVERS and (oldest := self._collected.pop(next(iter(self._collected)))):
                 oldest.close()
             self._workspace.lay(self._base)
-            server = Server(self._stage, self._workspace, "collected")
+            server = Server(self._launcher, self._workspace, "collected")
             opening = replace(job, tests=(scope,) if scope else None, changed=(), startup=max(job.startup, job.limit))
             server = server if server.wait_until_ready(opening, deadline) else None
             if server:
@@ -90,7 +90,7 @@ class Worker:
         return server
 
     def _transcript(self, job: Job) -> Transcript:
-        return Transcript(job, self._stage.root(self._workspace))
+        return Transcript(job, self._launcher.root(self._workspace))
 
     def _rebase(self, base: Files) -> None:
         if base != self._base:

@@ -25,7 +25,7 @@ _START = (
 )
 
 
-class Stage:
+class Launcher:
     def __init__(
         self, repo: Path, python: Path, pytest_args: Sequence[str], policy: Policy, backend: Backend, folder: Path
     ) -> None:
