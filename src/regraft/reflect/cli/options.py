@@ -39,6 +39,7 @@ MaxTokens = Annotated[
     int | None, Option(metavar="N", help="Tokens sent and generated. Default: 100000.", rich_help_panel=_BUDGETS)
 ]
 MaxAnswers = Annotated[int | None, Option(metavar="N", help="Model answers. Default: 24.", rich_help_panel=_BUDGETS)]
+# Not imported from the sandbox, which refuses to load on Windows, where --help must still work.
 BackendName = Literal["auto", "bubblewrap", "landlock", "sandbox-exec", "none"]
 Backend = Annotated[
     BackendName,

@@ -11,13 +11,10 @@ from typing import Any
 
 from regraft.errors import RegraftError
 
-# SIGILL, and what Windows has for it.
-_ILLEGAL_INSTRUCTION = (-signal.SIGILL, 0xC000001D)
-
 
 class Crashed(RegraftError):
     def __init__(self, code: int, last_words: str) -> None:
-        self.illegal_instruction = code in _ILLEGAL_INSTRUCTION
+        self.illegal_instruction = code == -signal.SIGILL
         how = signal.strsignal(-code) if code < 0 else f"exit code {code}"
         advice = "reinstall llama-cpp-python on this machine" if self.illegal_instruction else "try a smaller model"
         super().__init__(f"llama.cpp stopped ({last_words or how}): {advice}, or give --model a server's URL.")
@@ -37,10 +34,6 @@ class Child:
             stderr=self._log,
             start_new_session=True,
         )
-
-    @property
-    def pid(self) -> int:
-        return self._process.pid
 
     def call(self, method: str, *arguments: object) -> Any:
         """Runs a method of worker.Worker."""

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 _ASSUMED_CONTEXT = 8192
 _SMALLEST_CONTEXT = 512
 _RETRY_PAUSES = (0.5, 1.0, 2.0, 4.0, 8.0)
-# For a run with no time budget: a server that is silent for this long has hung.
+# However much time is left, a server that is silent for this long has hung.
 _LONGEST_WAIT = 1800.0
 _OVERFLOW = re.compile(r"context[ _](size|length|window)|\bn_ctx\b|maximum.{0,20}length|too (long|many tokens)", re.I)
 _ADVICE = {
@@ -70,7 +70,7 @@ class ServerModel:
     def __init__(self, url: str, name: str | None, notify: Callable[[str], None]) -> None:
         try:
             parts = urlsplit(url)
-            self._host, _ = parts.hostname, parts.port
+            self._host, _ = parts.hostname, parts.port  # The port is checked only when it is read.
         except ValueError as error:
             raise RegraftError(f"The model server's URL is not valid: {error}.") from error
         if not self._host or "@" in parts.netloc:

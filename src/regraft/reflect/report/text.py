@@ -9,7 +9,8 @@ from rich.text import Text
 
 # Control characters, and those that reorder text or cannot be encoded.
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-_DIFF_STYLES = (("+++", "bold"), ("---", "bold"), ("+", "green"), ("-", "red"), ("@@", "cyan"))
+_DIFF_ROLES = (("+++", "file"), ("---", "file"), ("+", "added"), ("-", "removed"), ("@@", "hunk"))
+_ROLE_STYLES = {"": "", "file": "bold", "added": "green", "removed": "red", "hunk": "cyan"}
 
 
 def console(*, stderr: bool = False) -> Console:
@@ -24,8 +25,11 @@ def shown(text: str, style: str = "") -> Text:
 
 def diff_text(diff: str) -> Text:
     lines = diff.removesuffix("\n").split("\n")
-    styles = (next((style for start, style in _DIFF_STYLES if line.startswith(start)), "") for line in lines)
-    return Text("\n").join(map(shown, lines, styles))
+    return Text("\n").join(shown(line, _ROLE_STYLES[diff_role(line)]) for line in lines)
+
+
+def diff_role(line: str) -> str:
+    return next((role for start, role in _DIFF_ROLES if line.startswith(start)), "")
 
 
 def counted(count: int, noun: str) -> str:

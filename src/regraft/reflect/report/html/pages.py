@@ -14,9 +14,8 @@ from regraft.reflect.engine.store import Store
 from regraft.reflect.report.html.fault import fault_picture
 from regraft.reflect.report.html.picture import graph_picture
 from regraft.reflect.report.result import result_of
-from regraft.reflect.report.text import counted, shown
+from regraft.reflect.report.text import counted, diff_role, shown
 
-_DIFF_CLASSES = (("+++", "file"), ("---", "file"), ("+", "added"), ("-", "removed"), ("@@", "hunk"))
 _EVERYTHING = View()
 
 
@@ -41,7 +40,7 @@ def _render(template: str, **values: object) -> str:
         finalize=_printable,
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    environment.filters |= {"counted": counted, "diff_class": _diff_class}
+    environment.filters |= {"counted": counted, "diff_role": diff_role}
     return environment.get_template(template).render(inline=_inline, **values)
 
 
@@ -51,7 +50,3 @@ def _inline(path: str) -> Markup:
 
 def _printable(value: object) -> object:
     return shown(value).plain if type(value) is str else value
-
-
-def _diff_class(line: str) -> str:
-    return next((name for start, name in _DIFF_CLASSES if line.startswith(start)), "")
