@@ -8,7 +8,15 @@ from pathlib import Path
 
 from regraft.sandbox.backends.protocol import Backend
 
-TEST_CONFIGURATION = ("pyproject.toml", "pytest.ini", ".pytest.ini", "pytest.toml", "setup.cfg", "tox.ini")
+TEST_CONFIGURATION = (
+    "pyproject.toml",
+    "pytest.ini",
+    ".pytest.ini",
+    "pytest.toml",
+    ".pytest.toml",
+    "setup.cfg",
+    "tox.ini",
+)
 _CACHES = {"__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache"}
 _NEVER_WRITTEN = {".git", ".hg", "node_modules"}
 # A file, or a folder with no Python in it, is read where it lies if it is past either of these.
