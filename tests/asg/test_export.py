@@ -53,11 +53,11 @@ print(*(export(graph, format) for format in ("json", "dot", "mermaid", "graphml"
 @pytest.mark.filterwarnings("ignore::DeprecationWarning")
 def test_names_stay_text():
     built = graph({f"{HOSTILE}.py": "def __init__(): ..."})
-    assert set(networkx.parse_graphml(export(built, "graphml"))) == {HOSTILE, f"{HOSTILE}.__init__"}
-    [dot] = pydot.graph_from_dot_data(export(built, "dot"))
+    assert set(networkx.parse_graphml(export(built, "graphml").decode())) == {HOSTILE, f"{HOSTILE}.__init__"}
+    [dot] = pydot.graph_from_dot_data(export(built, "dot").decode())
     assert (len(dot.get_nodes()), len(dot.get_edges())) == (2, 1)
     assert dot.get_nodes()[0].get_label() == r'"x\"];<b>&amp;amp;:`\\"'
-    labels = re.findall(r'"(.*)"', export(built, "mermaid"))
+    labels = re.findall(r'"(.*)"', export(built, "mermaid").decode())
     assert all(re.fullmatch(r"([a-z.]|#\d+;)+", label) for label in labels)
     assert re.sub(r"#(\d+);", lambda found: chr(int(found[1])), labels[0]) == HOSTILE
 

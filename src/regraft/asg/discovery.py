@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Collection, Iterator
+from io import FileIO
 from pathlib import Path
 
 from msgspec import Struct
@@ -71,7 +72,8 @@ def _read(found: Discovery, root: Path, path: str, entry: os.DirEntry[str]) -> s
             return "skipped: not a regular file"
         if entry.stat().st_size > MAX_BYTES:
             return TOO_LARGE
-        found.sources.append(Source(path, Path(entry).read_bytes()))
+        with FileIO(entry) as file:
+            found.sources.append(Source(path, file.readall()))
     except OSError as error:
         return f"skipped: {error.strerror}"
     return None

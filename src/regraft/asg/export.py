@@ -1,7 +1,7 @@
 """The graph as text for other tools. The same repo gives the same bytes."""
 
 import re
-from typing import Literal
+from typing import Literal, get_args
 
 import msgspec
 from msgspec.structs import asdict
@@ -25,14 +25,17 @@ _MERMAID_SHAPES = {
 _EVERYTHING = View()
 
 
-def export(graph: Graph, format: Format, view: View = _EVERYTHING) -> str:
-    writers = {"json": lambda shown: _json(graph, shown), "dot": _dot, "mermaid": _mermaid, "graphml": _graphml}
-    if format not in writers:
-        raise RegraftError(f"There is no format {format!r}: choose from {', '.join(writers)}.")
-    return writers[format](select(graph, view))
+def export(graph: Graph, format: Format, view: View = _EVERYTHING) -> bytes:
+    """In UTF-8."""
+    if format not in get_args(Format):
+        raise RegraftError(f"There is no format {format!r}: choose from {', '.join(get_args(Format))}.")
+    shown = select(graph, view)
+    if format == "json":
+        return _json(graph, shown)
+    return {"dot": _dot, "mermaid": _mermaid, "graphml": _graphml}[format](shown).encode()
 
 
-def _json(graph: Graph, shown: Selection) -> str:
+def _json(graph: Graph, shown: Selection) -> bytes:
     """networkx's node-link form, written directly: building its graph first would take longer than all the rest."""
     ids = {node.id for node in shown.nodes}
     covering = {node.id: tests for node in shown.nodes if (tests := graph.covering(node.id))}
@@ -43,7 +46,7 @@ def _json(graph: Graph, shown: Selection) -> str:
         "covering": covering,
     }
     data = {"directed": True, "multigraph": True, "graph": about, "nodes": shown.nodes, "edges": shown.edges}
-    return msgspec.json.encode(data).decode() + "\n"
+    return msgspec.json.Encoder().encode_lines([data])
 
 
 def _arrows(shown: Selection) -> dict[tuple[str, str, str], bool]:

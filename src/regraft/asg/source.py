@@ -4,9 +4,9 @@ import io
 import re
 import tokenize
 from bisect import bisect_right
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from importlib.util import decode_source
 from itertools import accumulate
 
@@ -56,10 +56,12 @@ class Source:
 
     @cached_property
     def _line_starts(self) -> list[int]:
-        return [0, *accumulate(len(line) + 1 for line in self.code.split(b"\n")[:-1])]
+        return [0, *accumulate(map(len, io.BytesIO(self.code[: self.code.rfind(b"\n") + 1])))]
 
-    def line_of(self, offset: int) -> int:
-        return bisect_right(self._line_starts, offset)
+    @cached_property
+    def line_of(self) -> Callable[[int], int]:
+        """The line (from 1) that holds an offset. Not a method, since it is called for each node and edge."""
+        return partial(bisect_right, self._line_starts)
 
     def line_start(self, line: int) -> int:
         """The offset at which a line (from 1) starts, or the end of the code for a line past it."""

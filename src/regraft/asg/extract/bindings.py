@@ -35,7 +35,7 @@ def store(reader: Reader, target: Syntax, value: Expression | None, statement: S
 
 
 def _store_name(reader: Reader, target: Syntax, value: Expression | None, statement: Syntax | None) -> None:
-    variable = reader.bind(reader.text(target), value, (statement or target).end_byte)
+    variable = reader.bind(reader.word(target), value, (statement or target).end_byte)
     if statement and reader.scope.kind in ("module", "class") and not (variable.definitions or variable.imported):
         variable.definitions = (reader.define("variable", variable.name, statement, reader.scope.definition),)
     elif variable.definitions or variable is reader.facts.module.variables.get(variable.name):
@@ -84,29 +84,38 @@ def _unpack(reader: Reader, target: Syntax, value: Expression | None, statement:
 @reads("assignment")
 def _assignment(reader: Reader, node: Syntax) -> None:
     children = node.children
-    if reader.scope.kind == "function" and len(children) == 3 and children[2].type not in ("assignment", "type"):
+    is_plain = len(children) == 3 and children[2].type not in ("assignment", "type")
+    if is_plain and reader.scope.kind == "function":
         store(reader, children[0], reader.read(children[2]), node)
         return
-    holder, first_new, targets = reader.holder, len(reader.facts.definitions), []
-    right: Syntax | None = node
-    while right is not None and right.type == "assignment":
-        targets += right.named_children[:1]
-        right = right.child_by_field_name("right")
+    holder, first_new = reader.holder, len(reader.facts.definitions)
+    targets, right = (children[:1], children[2]) if is_plain else _chain(node)
     # The node comes first, so that it holds what its value reads.
     if reader.scope.kind in ("module", "class") and targets[0].type == "identifier":
         _declare(reader, targets[0], node, right)
         reader.holder = (reader.facts.definitions[first_new:] or [holder])[0]
     value = reader.read(right)
-    annotation = annotated(reader, node.child_by_field_name("type"))
-    value = either(annotation, value)
+    annotation = None if is_plain else annotated(reader, node.child_by_field_name("type"))
+    if annotation:
+        value = either(annotation, value)
     for index, target in enumerate(targets):
         if index == 0 and reader.holder is not holder:
-            reader.bind(reader.text(target), value, node.end_byte).definitions = (reader.holder,)
+            reader.bind(reader.word(target), value, node.end_byte).definitions = (reader.holder,)
         else:
             store(reader, target, value, node)
     reader.holder = holder
     if annotation:
         _annotate(reader, targets[0], annotation)
+
+
+def _chain(assignment: Syntax) -> tuple[list[Syntax], Syntax | None]:
+    """The targets and the value of `a = b = value`."""
+    targets = []
+    right: Syntax | None = assignment
+    while right is not None and right.type == "assignment":
+        targets += right.named_children[:1]
+        right = right.child_by_field_name("right")
+    return targets, right
 
 
 def _annotate(reader: Reader, target: Syntax, annotation: Expression) -> None:
@@ -227,7 +236,7 @@ def _splat_pattern(reader: Reader, node: Syntax) -> None:
 
 
 @reads("global_statement", "nonlocal_statement")
-def _redirect(reader: Reader, node: Syntax) -> None:
+def _global_or_nonlocal(reader: Reader, node: Syntax) -> None:
     around, scope = [], reader.scope.parent
     while scope is not None:
         around += [scope] if scope.kind == "function" and node.type == "nonlocal_statement" else []

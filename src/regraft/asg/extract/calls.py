@@ -2,7 +2,7 @@
 
 from tree_sitter import Node as Syntax
 
-from regraft.asg.extract.expressions import in_role, is_starred
+from regraft.asg.extract.expressions import identifier, in_role, is_starred
 from regraft.asg.extract.facts import (
     Attribute,
     Call,
@@ -52,15 +52,18 @@ def _call(reader: Reader, node: Syntax) -> Expression | None:
 def _arguments(reader: Reader, listed: Syntax) -> tuple[list[Expression | None], list[Keyword]]:
     if listed.type != "argument_list":
         return [reader.read(listed)], []
-    arguments, keywords, starred = [], [], False
+    arguments: list[Expression | None] = []
+    keywords, starred = [], False
     for part in listed.named_children:
         kind = part.type
-        if kind == "keyword_argument":
+        if kind == "identifier" and not starred:
+            arguments.append(identifier(reader, part))
+        elif kind == "keyword_argument":
             children = part.named_children
-            keywords.append(Keyword(reader.text(children[0]), part.start_byte, reader.read(children[-1])))
+            keywords.append(Keyword(reader.word(children[0]), part.start_byte, reader.read(children[-1])))
         elif kind not in ("comment", "line_continuation"):
             value = reader.read(part)
-            starred = starred or (kind != "identifier" and is_starred(reader, part))
+            starred = starred or is_starred(reader, part)
             if not starred:
                 arguments.append(value)
     return arguments, keywords

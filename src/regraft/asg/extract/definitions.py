@@ -1,5 +1,7 @@
 """Rules for functions, classes, lambdas and type aliases."""
 
+from sys import intern
+
 from tree_sitter import Node as Syntax
 
 from regraft.asg.extract.annotations import annotated
@@ -25,7 +27,7 @@ _HARMLESS |= {"contextmanager", "asynccontextmanager", "dataclass", "total_order
 @reads("function_definition", "class_definition", "decorated_definition")
 def _definition(reader: Reader, whole: Syntax) -> None:
     node = whole.child_by_field_name("definition") or whole
-    name = reader.text(node.child_by_field_name("name"))
+    name = intern(reader.text(node.child_by_field_name("name")))
     is_class = node.type == "class_definition"
     outer = reader.scope, reader.holder, reader.method_of, reader.receiver
     scope = reader.scope
@@ -106,7 +108,7 @@ def _parameters(reader: Reader, listed: Syntax | None, function: Function, recei
     for part in parts(listed) if listed else ():
         kind = part.type
         plain = kind == "identifier"
-        spelled = reader.text(part.child(0) if kind.endswith("_parameter") else part)
+        spelled = reader.word(part if plain or not kind.endswith("_parameter") else part.child(0) or part)
         value = None if plain else annotated(reader, part.child_by_field_name("type"))
         if spelled == "/":
             function.keywords.clear()
@@ -119,7 +121,8 @@ def _parameters(reader: Reader, listed: Syntax | None, function: Function, recei
             if not plain:
                 reader.assign(variable, reader.read(part.child_by_field_name("value")))
             function.keywords[spelled] = variable
-            function.positional += [] if keyword_only else [variable]
+            if not keyword_only:
+                function.positional.append(variable)
 
 
 @reads("lambda")

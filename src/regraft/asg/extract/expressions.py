@@ -37,8 +37,9 @@ def _string(reader: Reader, node: Syntax) -> None:
 @reads("identifier")
 def identifier(reader: Reader, node: Syntax) -> Name:
     start = node.start_byte
-    name = Name(reader.code[start : node.end_byte].decode(), start, reader.scope, reader.holder)
-    if variable := reader.scope.variables.get(name.name):
+    spelled = reader.words[reader.code[start : node.end_byte]]
+    name = Name(spelled, start, reader.scope, reader.holder)
+    if variable := reader.scope.variables.get(spelled):
         name.version = reader.versions.current.get(variable)
     reader.facts.names.append(name)
     return name
@@ -53,7 +54,7 @@ def _attribute(reader: Reader, node: Syntax) -> Expression | None:
 
 def attribute(reader: Reader, owner: Expression, node: Syntax) -> Expression:
     start = node.start_byte
-    name = reader.code[start : node.end_byte].decode()
+    name = reader.words[reader.code[start : node.end_byte]]
     if name == "__class__":
         return TypeOf(owner)
     if name == "__dict__":

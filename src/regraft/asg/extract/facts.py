@@ -1,4 +1,7 @@
-"""What is kept of a file once its tree is dropped. Facts compare by identity, and never change after extraction."""
+"""What is kept of a file once its tree is dropped. Facts compare by identity, and never change after extraction.
+
+Workers pickle them, which takes a list or a dict in each cycle.
+"""
 
 from __future__ import annotations
 
@@ -187,6 +190,7 @@ class Facts(Struct, eq=False):
     definitions: list[Definition] = []
     classes: list[Class] = []
     imports: list[Import] = []
+    # Less those of plain local variables, which lead to no node.
     names: list[Name] = []
     attributes: list[Attribute] = []
     calls: list[Call] = []

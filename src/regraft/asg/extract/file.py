@@ -3,7 +3,7 @@
 from tree_sitter import Node as Syntax
 
 from regraft.asg.extract import annotations, bindings, calls, control, definitions, expressions, statements  # noqa: F401 (rules)
-from regraft.asg.extract.facts import Facts, Name
+from regraft.asg.extract.facts import Facts, Name, Variable
 from regraft.asg.extract.reader import Reader, variable_of
 from regraft.asg.source import Source
 
@@ -29,19 +29,25 @@ def _first_error(root: Syntax) -> int | None:
 
 def _settle_names(facts: Facts) -> None:
     """Only now is it known which scope binds each name."""
+    kept = []
+    variable: Variable | None
     for name in facts.names:
-        is_plain = name.version is not None
-        variable = name.variable = name.scope.variables[name.name] if is_plain else variable_of(name)
-        if variable and name.version is None:
-            name.version = variable.merged or variable
+        if name.version is not None:
+            variable = name.variable = name.scope.variables[name.name]
+        elif (variable := variable_of(name)) is not None:
+            name.variable, name.version = variable, variable.merged or variable
+        if variable is None or variable.definitions or variable.imported:
+            kept.append(name)
+    facts.names = kept
     facts.module.variables = {name: found for name, found in facts.module.variables.items() if found.values}
     if "__getattr__" in facts.module.variables or "__path__" in facts.module.variables or facts.error_at is not None:
         facts.dynamic = True
     for attribute in facts.attributes:
         # As in `__all__.extend(...)`, `__path__.append(...)` and `sys.meta_path.append(...)`.
-        if type(attribute.object) is Name and attribute.object.name == "__all__":
+        owner = attribute.object.name if type(attribute.object) is Name else ""
+        if owner == "__all__":
             facts.exports = None
-        elif attribute.name == "meta_path" or (type(attribute.object) is Name and attribute.object.name == "__path__"):
+        elif owner == "__path__" or attribute.name == "meta_path":
             facts.dynamic = True
 
 

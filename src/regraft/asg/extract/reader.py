@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable
+from sys import intern
 from typing import Literal, TypeVar
 
 from tree_sitter import Node as Syntax
@@ -45,9 +46,18 @@ def reads(*types: str) -> Callable[[AnyRule], AnyRule]:
     return register
 
 
+class _Words(dict[bytes, str]):
+    """One string for all uses of a word, which saves memory and makes every later look-up quicker."""
+
+    def __missing__(self, spelled: bytes) -> str:
+        word = self[spelled] = intern(spelled.decode())
+        return word
+
+
 class Reader:
     def __init__(self, file: str, code: bytes) -> None:
         self.code = code
+        self.words = _Words()
         # The innermost node around the code being read.
         self.holder = Definition("module", MODULE_QUALNAME, 0, len(code), None)
         self.scope = Scope("module", file, None, self.holder, self.holder)
@@ -66,6 +76,9 @@ class Reader:
 
     def text(self, node: Syntax | None) -> str:
         return "" if node is None else self.code[node.start_byte : node.end_byte].decode()
+
+    def word(self, node: Syntax) -> str:
+        return self.words[self.code[node.start_byte : node.end_byte]]
 
     def enter(self, kind: Literal["comprehension", "types"]) -> Scope:
         """Open a scope that is no node, and return the one to go back to."""

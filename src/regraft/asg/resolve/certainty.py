@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from contextlib import suppress
 from functools import cache
 
 from regraft.asg.extract.facts import Attribute, Call, Class, Expression, Facts, Function, Name, Super, Typed, Variable
@@ -48,10 +47,9 @@ class Certainty:
     def sure(self, expression: Expression | None) -> Sure:
         """The one thing that an expression can be."""
         if type(expression) is Name:
-            is_local = expression.version and expression.variable and not expression.variable.imported
-            return self._only(
-                [expression.version] if expression.version and is_local else self._names.of_name(expression)
-            )
+            if expression.version and expression.variable and not expression.variable.imported:
+                return self._sure_of(expression.version)
+            return self._only(self._names.of_name(expression))
         if type(expression) is Attribute:
             return self._attribute(self.sure(expression.object), expression.name)
         if type(expression) is Call:
@@ -144,15 +142,20 @@ class Certainty:
 
     def _only(self, origins: Sequence[Origin]) -> Sure:
         origin = origins[0] if len(origins) == 1 else None
-        if type(origin) is not Variable:
-            return origin if type(origin) is Module else None
-        if origin not in self._sure:
-            self._sure[origin] = None
-            values = [value for value in origin.values if type(value) is not Function or not value.definition.overload]
-            # Nothing is sure at the end of thousands of aliases.
-            with suppress(RecursionError):
-                self._sure[origin] = self.sure(values[0]) if len(values) == 1 else None
-        return self._sure[origin]
+        if type(origin) is Variable:
+            return self._sure_of(origin)
+        return origin if type(origin) is Module else None
+
+    def _sure_of(self, variable: Variable) -> Sure:
+        if variable not in self._sure:
+            self._sure[variable] = None
+            values = [one for one in variable.values if type(one) is not Function or not one.definition.overload]
+            try:
+                self._sure[variable] = self.sure(values[0]) if len(values) == 1 and values[0] else None
+            except RecursionError:
+                # Nothing is sure at the end of thousands of aliases.
+                return None
+        return self._sure[variable]
 
 
 def _may_have(base: Base, name: str) -> bool:

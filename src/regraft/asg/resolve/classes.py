@@ -4,6 +4,7 @@ import abc
 import builtins
 import collections.abc
 import typing
+from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache
@@ -28,16 +29,23 @@ def known_type(base: Base) -> type | None:
     return found if isinstance(found, type) and not issubclass(found, type) else None
 
 
+@cache
+def _known_names(base: External | None) -> frozenset[str]:
+    """What a class outside the repo defines, leaving aside what every object has."""
+    known = known_type(base)
+    return frozenset(name for above in (known.__mro__[:-1] if known else ()) for name in vars(above))
+
+
 class Classes:
     def __init__(self, names: Names, classes: Iterable[Class]) -> None:
         self._names = names
         self._orders: dict[Class, list[Base]] = {}
         self._denoted: dict[Variable, Class | Module | External | None] = {}
         self.descendants: dict[Class, list[Class]] = {}
-        self._having: dict[str, set[Class]] = {}
+        self._having: dict[str, set[Class]] = defaultdict(set)
         for defined in classes:
             for name in (*defined.variables, *defined.fields):
-                self._having.setdefault(name, set()).add(defined)
+                self._having[name].add(defined)
             for ancestor in self.order(defined)[1:]:
                 if isinstance(ancestor, Class):
                     self.descendants.setdefault(ancestor, []).append(defined)
@@ -104,14 +112,16 @@ class Classes:
 
     def _lookup(self, defined: Class, name: str, exact: bool, instance: bool) -> tuple[Variable, ...]:
         """The variables that the attribute may be: the class's own first, then, unless `exact`, its subclasses'."""
+        if name not in self._having:
+            return ()
         own = self._along(self.order(defined), name, instance)
         if exact or defined not in self.descendants:
             return own
         # A subclass differs only through a class that has the name and is not above this one.
-        others = self._related(defined).intersection(self._having.get(name, ()))
-        affected = (
-            member for member in self.descendants[defined] if others and not others.isdisjoint(self.order(member))
-        )
+        others = self._related(defined) & self._having[name]
+        if not others:
+            return own
+        affected = (member for member in self.descendants[defined] if not others.isdisjoint(self._orders[member]))
         found = (variable for member in affected for variable in self._along(self.order(member), name, instance))
         return tuple(dict.fromkeys((*own, *found)))
 
@@ -130,14 +140,15 @@ class Classes:
         hidden = False
         for base in order:
             if type(base) is not Class:
-                known = known_type(base)
-                hidden = hidden or any(name in vars(above) for above in (known.__mro__[:-1] if known else ()))
+                hidden = hidden or name in _known_names(base)
                 continue
             if not hidden and name in base.variables:
                 found.append(base.variables[name])
                 hidden = True
             if instance and name in base.fields:
                 found.append(base.fields[name])
+            elif hidden and not instance:
+                break
         return tuple(found)
 
 

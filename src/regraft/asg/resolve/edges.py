@@ -23,6 +23,7 @@ class _Edges:
     def __init__(self, program: Program, file: str) -> None:
         self._program, self._facts = program, program.facts[file]
         self._values, self._nodes, self._ids = program.flow.values, program.nodes, program.nodes.ids
+        self._members = program.members
         self._line_of = program.sources[file].line_of
         self.found: list[Edge] = []
         self._structure()
@@ -30,8 +31,7 @@ class _Edges:
             self._import(imported)
         has_stars = any(imported.name == "*" for imported in self._facts.imports)
         for name in self._facts.names:
-            variable = name.variable
-            if (variable.definitions or variable.imported) if variable else (name.role != "called" or has_stars):
+            if name.variable or name.role != "called" or has_stars:
                 self._reads(name, program.names.of_name(name))
         for attribute in self._facts.attributes:
             self._attribute(attribute)
@@ -83,12 +83,11 @@ class _Edges:
         if not owners and use.role == "read" and type(external := self._program.classes.denoted(use)) is External:
             self._reads(use, [external])
         for owner in owners:
-            member = self._program.members.of(owner, use.name, use.on_self)
+            member = self._members.of(owner, use.name, use.on_self)
             for function in member.setters if use.role == "stored" else member.getters:
                 self._add(use.scope.caller, self._ids[function.definition], "calls", use.start)
-            self._reads(
-                use, member.plain + member.binding if member.getters or use.role == "called" else member.origins
-            )
+            if read := member.plain + member.binding if member.getters or use.role == "called" else member.origins:
+                self._reads(use, read)
 
     def _call(self, call: Call) -> None:
         if call.kind == "partial":
@@ -111,7 +110,7 @@ class _Edges:
                 targets.append(self._ids[value.type.definition])
                 if not with_init:
                     continue
-            for callee in self._program.members.callees(value):
+            for callee in self._members.callees(value):
                 targets.append(self._ids[callee.function.definition])
         return targets
 
@@ -120,7 +119,6 @@ class _Edges:
             operands = self._values(operation.operand)
             for operand in operands if len(operands) <= MAX_OPERANDS else ():
                 if type(operand) is Object and operand.instance:
-                    for method in self._program.members.special(operand, operation.method):
-                        self._add(
-                            operation.scope.caller, self._ids[method.function.definition], "calls", operation.start
-                        )
+                    for method in self._members.special(operand, operation.method):
+                        target = self._ids[method.function.definition]
+                        self._add(operation.scope.caller, target, "calls", operation.start)

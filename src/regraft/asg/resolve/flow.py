@@ -93,11 +93,12 @@ class Flow:
         return self._cells.get(variable, ())
 
     def _add(self, variable: Variable, values: Values) -> None:
-        cell = self._cells.get(variable, ())
-        new = [value for value in values if value not in cell]
-        if not new or variable in self._overfull:
+        if variable in self._overfull:
             return
-        grown = tuple(dict.fromkeys((*cell, *new))) if cell or len(new) > 1 else new
+        cell = self._cells.get(variable, ())
+        grown = tuple(dict.fromkeys((*cell, *values))) if cell or len(values) > 1 else values
+        if len(grown) == len(cell):
+            return
         if len(grown) > MAX_INSTANCES and (len(grown) > MAX_VALUES or sum(map(_holds_instance, grown)) > MAX_INSTANCES):
             self._overfull.add(variable)
             grown = [value for value in cell[:1] if type(value) is Object and not value.exact]
@@ -125,8 +126,8 @@ class Flow:
                 self._add(origin, values)
 
     def _pass_arguments(self, call: Call) -> None:
-        self.called[call] = self._rules[type(call.function)](call.function)
-        for value in self.called[call]:
+        self.called[call] = called = self._rules[type(call.function)](call.function)
+        for value in called:
             for callee in self._members.callees(value):
                 for parameter, argument in _matched(call, callee):
                     values = argument and self._rules[type(argument)](argument)
@@ -143,7 +144,10 @@ class Flow:
     def _of_origins(self, origins: Iterable[Origin]) -> Values:
         values: list[Value] = []
         for origin in origins:
-            values += self._read(origin) if type(origin) is Variable else [origin] if type(origin) is Module else []
+            if type(origin) is Variable:
+                values += self._read(origin)
+            elif type(origin) is Module:
+                values.append(origin)
         return values
 
     def _attribute(self, attribute: Attribute) -> Values:
@@ -159,20 +163,24 @@ class Flow:
             for getter in member.getters:
                 values += self._read(getter.result)
             for variable in member.binding:
-                values += [bound(value, is_instance(owner)) for value in self._read(variable)]
+                for value in self._read(variable):
+                    values.append(bound(value, is_instance(owner)))
         return values if len(values) < 2 else _distinct(values)
 
     def _result(self, call: Call) -> Values:
+        called = self._rules[type(call.function)](call.function)
+        if not called:
+            return ()
         values: list[Value] = []
         echoed: dict[Expression | None, None] = {}
-        for value in self._rules[type(call.function)](call.function):
+        for value in called:
             if type(value) is Object and not value.instance and call.kind != "partial":
                 values.append(Object(value.type, True, value.exact))
                 continue
             for callee in self._members.callees(value):
                 values += self._returned(call, callee)
                 if callee.function.echoed and call.kind == "call":
-                    echoed |= {given: None for to, given in _matched(call, callee) if to in callee.function.echoed}
+                    echoed |= _echoed(call, callee)
         for argument in filter(None, echoed):
             values += self.values(argument)
         return values if len(values) < 2 else _distinct(values)
@@ -219,11 +227,15 @@ def _distinct(values: Values) -> Values:
 
 
 def _matched(call: Call, callee: Bound) -> Iterable[tuple[Variable, Expression | None]]:
-    parameters = callee.function.keywords
-    pairs = zip(callee.function.positional[callee.given :], call.arguments, strict=False)
-    if not call.keywords:
-        return pairs
-    return [*pairs, *((parameters[given.name], given.value) for given in call.keywords if given.name in parameters)]
+    pairs = list(zip(callee.function.positional[callee.given :], call.arguments))  # noqa: B905 (a keyword is slow)
+    for given in call.keywords:
+        if parameter := callee.function.keywords.get(given.name):
+            pairs.append((parameter, given.value))
+    return pairs
+
+
+def _echoed(call: Call, callee: Bound) -> dict[Expression | None, None]:
+    return {given: None for parameter, given in _matched(call, callee) if parameter in callee.function.echoed}
 
 
 def _is_inside(value: Value, function: Function) -> bool:

@@ -19,12 +19,12 @@ MAX_OVERRIDES = 8
 class Member(Struct):
     origins: tuple[Origin, ...] = ()
     # Plain methods and modules.
-    fixed: list[Value] = []
+    fixed: tuple[Value, ...] = ()
     # Variables whose values come out as they are, and those of a class's body, whose functions get bound.
-    plain: list[Variable] = []
-    binding: list[Variable] = []
-    getters: list[Function] = []
-    setters: list[Function] = []
+    plain: tuple[Variable, ...] = ()
+    binding: tuple[Variable, ...] = ()
+    getters: tuple[Function, ...] = ()
+    setters: tuple[Function, ...] = ()
 
 
 def is_instance(owner: Value) -> bool:
@@ -55,9 +55,9 @@ class Members:
         member = Member(origins if len(origins) <= most else self.own(owner, name))
         for origin in member.origins:
             if type(origin) is not Variable:
-                member.fixed += [origin] if type(origin) is Module else []
+                member.fixed += (origin,) if type(origin) is Module else ()
             elif type(owner) is Module or origin.is_field:
-                member.plain.append(origin)
+                member.plain += (origin,)
             else:
                 _add_class_variable(member, origin, is_instance(owner))
         return member
@@ -82,11 +82,21 @@ class Members:
 
 
 def _add_class_variable(member: Member, variable: Variable, instance: bool) -> None:
-    functions = [value for value in variable.values if type(value) is Function and not value.definition.overload]
-    if getters := [function for function in functions if function.flavor == "property"]:
-        member.getters += getters[-1:] if instance else []
-        member.setters += [function for function in functions if function.flavor == "setter" and instance][:1]
-    elif len(functions) == len(variable.values) and not any(function.wrapped for function in functions):
-        member.fixed += [bound(function, instance) for function in functions]
+    getter = setter = None
+    methods: list[Value] = []
+    for value in variable.values:
+        if type(value) is not Function or value.definition.overload:
+            continue
+        if value.flavor == "property":
+            getter = value
+        elif value.flavor == "setter":
+            setter = setter or value
+        if not value.wrapped:
+            methods.append(bound(value, instance))
+    if getter:
+        member.getters += (getter,) if instance else ()
+        member.setters += (setter,) if setter and instance else ()
+    elif len(methods) == len(variable.values):
+        member.fixed += tuple(methods)
     else:
-        member.binding.append(variable)
+        member.binding += (variable,)

@@ -72,7 +72,7 @@ def graph(
 
         written = graph_page(built, view).encode()
     else:
-        written = export(built, format, view).encode()
+        written = export(built, format, view)
     if output:
         output.write_bytes(written)
     else:
