@@ -110,7 +110,7 @@ def test_an_update_parses_only_what_changed(monkeypatch):
 
 def test_building_leaves_the_interpreter_as_it_was():
     def settings():
-        return gc.isenabled(), gc.get_freeze_count(), sys.getrecursionlimit(), sys.getswitchinterval()
+        return gc.isenabled(), gc.get_freeze_count(), sys.getrecursionlimit()
 
     before = settings()
     graph(SHOP)

@@ -1,13 +1,15 @@
 """What is known of each file alone. It outlives an edit of the other files."""
 
 from collections.abc import Iterable
+from typing import TypeVar
 
 from msgspec import Struct
 
 from regraft.asg.extract.facts import Facts
-from regraft.asg.extract.file import extract
-from regraft.asg.parsing import parsed
 from regraft.asg.source import Source
+from regraft.asg.workers import read_all
+
+T = TypeVar("T")
 
 
 class Files(Struct, frozen=True):
@@ -22,22 +24,22 @@ class Files(Struct, frozen=True):
 
     def including(self, changed: Iterable[Source]) -> "Files":
         problems, sources, facts = dict(self.problems), dict(self.sources), dict(self.facts)
-        for source, tree in parsed(changed):
+        latest = {source.path: source for source in changed}
+        for path, found in read_all(list(latest.values())).items():
             for known in (problems, sources, facts):
-                known.pop(source.path, None)
-            if isinstance(tree, str):
-                problems[source.path] = tree
+                known.pop(path, None)
+            if isinstance(found, str):
+                problems[path] = found
                 continue
-            sources[source.path], facts[source.path] = source, extract(source, tree)
-            if (error_at := facts[source.path].error_at) is not None:
-                problems[source.path] = f"parsed in part: a syntax error near line {source.line_of(error_at)}"
-        problems, sources, facts = (
-            dict(sorted(problems.items())),
-            dict(sorted(sources.items())),
-            dict(sorted(facts.items())),
-        )
-        return Files(problems, self.opaque, self.folder, sources, facts)
+            sources[path], facts[path] = latest[path], found
+            if found.error_at is not None:
+                problems[path] = f"parsed in part: a syntax error near line {latest[path].line_of(found.error_at)}"
+        return Files(_by_path(problems), self.opaque, self.folder, _by_path(sources), _by_path(facts))
 
     @property
     def without_source(self) -> frozenset[str]:
         return self.opaque | {path.removesuffix(".py") for path in self.problems if path not in self.facts}
+
+
+def _by_path(known: dict[str, T]) -> dict[str, T]:
+    return {path: known[path] for path in sorted(known)}

@@ -37,10 +37,8 @@ def graph_of(sources: Iterable[Source]) -> "Graph":
 @contextmanager
 def _building() -> Iterator[None]:
     """Room to recurse to the stated nesting, and no collections while millions of lasting objects are made."""
-    limit, interval, collecting = sys.getrecursionlimit(), sys.getswitchinterval(), gc.isenabled()
+    limit, collecting = sys.getrecursionlimit(), gc.isenabled()
     sys.setrecursionlimit(limit + 10 * MAX_NESTING)
-    # The thread that parses ahead would wait longer for its turn than it takes to parse a file.
-    sys.setswitchinterval(0.0002)
     gc.disable()
     try:
         yield
@@ -48,7 +46,6 @@ def _building() -> Iterator[None]:
         raise RegraftError("The repo's imports or base classes form a chain too long for Python to run.") from None
     finally:
         sys.setrecursionlimit(limit)
-        sys.setswitchinterval(interval)
         if collecting:
             # This moves them to the oldest generation, unexamined. Otherwise each generation would go through them.
             if not gc.get_freeze_count():
@@ -110,7 +107,7 @@ class Graph:
         return self._by_file[file][0]
 
     def parent(self, id: str) -> Node | None:
-        return next((self._nodes[edge.source] for edge in self.edges_to(id, "contains")), None)
+        return self._nodes[self._parents[id]] if id in self._parents else None
 
     def children(self, id: str) -> Sequence[Node]:
         found = (self._nodes[edge.target] for edge in self.edges_from(id, "contains"))

@@ -1,9 +1,6 @@
-"""Parsing many files, within limits of size and nesting."""
+"""Parsing a file, within limits of size and nesting."""
 
 import re
-from collections import deque
-from collections.abc import Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 
 from tree_sitter import Node as Syntax
 
@@ -16,26 +13,10 @@ MAX_INDENTS = 200
 TOO_LARGE = f"skipped: larger than {MAX_BYTES // 1_000_000} MB"
 _TOO_DEEP = f"skipped: nested more than {MAX_NESTING} levels or {MAX_INDENTS} indents deep"
 _DEEP_INDENT = re.compile(rb"\n[ \t]{%d}" % MAX_INDENTS)
-# Trees are large, so only so much code is parsed ahead of the reader.
-_BYTES_AHEAD = 500_000
 
 
-def parsed(sources: Iterable[Source]) -> Iterator[tuple[Source, Syntax | str]]:
-    """Each file with its tree, or with why it is skipped. tree-sitter lets go of the GIL, so a thread parses ahead."""
-    with ThreadPoolExecutor(1) as parser:
-        waiting = deque[tuple[Source, Future[Syntax | str]]]()
-        ahead = 0
-        for source in sources:
-            waiting.append((source, parser.submit(_parse, source)))
-            ahead += len(source.data)
-            while ahead > _BYTES_AHEAD:
-                first, tree = waiting.popleft()
-                ahead -= len(first.data)
-                yield first, tree.result()
-        yield from ((source, tree.result()) for source, tree in waiting)
-
-
-def _parse(source: Source) -> Syntax | str:
+def parse_or_skip(source: Source) -> Syntax | str:
+    """The root of the file's tree, or why the file is skipped."""
     if len(source.data) > MAX_BYTES:
         return TOO_LARGE
     try:
