@@ -27,7 +27,7 @@ _DEFINING = (*DEFINITIONS, "decorated_definition")
 
 
 def add_node(graph: Graph, parent: str, text: str, *, before: str | None = None) -> Operation:
-    """Add a function, class or assignment to a module or class: before its first user, or after the last definition."""
+    """Add a function, class or assignment to a module or class: before its first user, or else last."""
     holder = node_of(graph, parent, "module", "class")
     source = graph.sources[holder.file]
     scope = definition(source, holder)

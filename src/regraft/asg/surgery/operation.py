@@ -48,8 +48,6 @@ def source_of(graph: Graph, file: str) -> Source:
 
 
 def node_of(graph: Graph, id: str, *kinds: str) -> Node:
-    if id not in graph:
-        raise RegraftError(f"The graph has no node {id!r}.")
     node = graph.node(id)
     if node.kind not in kinds or node.file not in graph.sources:
         raise RegraftError(f"{id} is not a {' or '.join(kinds)} in the repo's source.")

@@ -62,7 +62,6 @@ class _Redirection:
         if any(found.imported.bound == old and found.scope.type == "module" for found in bindings(self._graph, source)):
             return
         found = [use for use in uses(source, old) if not use.defines]
-
         if _captured(found, new, source.tree.root_node):
             raise RegraftError(f"A local variable would hide {new!r} in {source.path}.")
         self._edits += [use.spelled(new) for use in found + exports(source, old)]

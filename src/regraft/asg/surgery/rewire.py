@@ -45,7 +45,9 @@ def rename(graph: Graph, node: str, name: str) -> Operation:
     """Rename a definition, and every reference that the graph resolves to it."""
     found = node_of(graph, node, "class", "function", "variable")
     parent = graph.parent(node) or graph.module_of(found.file)
-    require_name(name.replace(".", " "))
+    require_name(name)
+    if "." in name:
+        raise RegraftError(f"{name!r} is a dotted path, and a definition takes a plain name.")
     if name in graph.members(parent.id):
         raise RegraftError(f"{parent.id} already has a {name!r}.")
     if parent.kind == "module":
