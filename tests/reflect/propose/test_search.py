@@ -37,6 +37,17 @@ CASES = {
         "assert g('a') == '  a'\n    assert f('a', '0') == '00a' and f('b', '.') == '..b'",
         "g(s, fill=fill)",
     ),
+    "object not passed on": (
+        "class Env:\n    depth = 3\ndef g(parent: 'Env | None' = None):\n    return parent.depth if parent else 0\n"
+        "def f(env):\n    return g()\n",
+        "assert g() == 0\n    assert f(Env()) == 3",
+        "g(parent=env)",
+    ),
+    "wider type check": (
+        "def f(v):\n    if not isinstance(v, list):\n        raise TypeError(v)\n    return len(v)\n",
+        "with pytest.raises(TypeError):\n        f('a')\n    assert f([1]) == 1\n    assert f((1, 2)) == 2",
+        "isinstance(v, (list, tuple))",
+    ),
     "named constant": (
         "HOUR = 66\ndef f(h):\n    return h * HOUR\n",
         "assert f(2) == 120 and f(3) == 180",
@@ -85,6 +96,15 @@ def test_an_edit_that_nothing_calls_for_is_doubted(make_repo):
         make_repo({"m.py": "def f(n):\n    return 'x' + format(n, 'x')\n", "test_m.py": test}), model="none"
     )
     assert (result.status, "format(n + 1" in result.doubted.diff) == ("unrepaired", True)
+
+
+@pytest.mark.parametrize(("tests", "status"), [(2, "unrepaired"), (3, "repaired")])
+def test_an_unrelated_name_is_believed_once_it_meets_three_different_expectations(make_repo, tests, status):
+    code = "def f(first, last):\n    whole = first + last\n    return len(whole), first\n"
+    rows = (f"def test_{n}():\n    assert f('a{n}', 'b{n}') == (4, 'b{n}')\n" for n in range(tests))
+    result = regraft.repair(make_repo({"m.py": code, "test_m.py": "from m import f\n" + "".join(rows)}), model="none")
+    assert result.status == status
+    assert "+    return len(whole), last" in (result.diff or result.doubted.diff)
 
 
 def test_a_flag_is_never_compared_with_none(make_repo):

@@ -1,8 +1,9 @@
 """Doubts that come from how a patch was reached, which the gate cannot see in the patch itself."""
 
+from regraft.reflect.covering import tests_running
 from regraft.reflect.engine.bench import Bench
 from regraft.reflect.engine.state import Stage, State
-from regraft.reflect.gate.ground import edited_nodes, tests_running
+from regraft.reflect.gate.ground import edited_nodes
 
 
 def doubt_of_blind_edit(state: State) -> str:

@@ -66,11 +66,3 @@ def passing(results: Sequence[TestResult]) -> tuple[str, ...]:
 def edited_nodes(graph: Graph, patch: Patch) -> list[Node]:
     places = (graph.node_at(edit.file, graph.sources[edit.file].line_of(edit.start)) for edit in patch)
     return sorted({node for node in places if node}, key=lambda node: node.id)
-
-
-def tests_running(outcome: Outcome, nodes: Sequence[Node]) -> list[str]:
-    return [
-        test
-        for test, lines in outcome.trace.lines.items()
-        if any(node.start_line <= line <= node.end_line for node in nodes for line in lines.get(node.file, ()))
-    ]

@@ -8,7 +8,8 @@ from itertools import takewhile
 from msgspec.structs import replace
 
 from regraft.asg.patch import Patch
-from regraft.reflect.gate.ground import Ground, edited_nodes, passing, tests_running
+from regraft.reflect.covering import tests_running
+from regraft.reflect.gate.ground import Ground, edited_nodes, passing
 from regraft.reflect.gate.honesty import examine
 from regraft.reflect.gate.leftovers import without_unreachable
 from regraft.reflect.gate.progress import got_further
@@ -24,6 +25,8 @@ _LARGEST_BATCH = 24
 _GUARD_SECONDS = 0.6
 _TARGET_SECONDS = 0.3
 _MOST_HUNKS = 8
+# A wrong edit often meets one expected value by chance, and seldom this many.
+_BEYOND_CHANCE = 3
 
 
 class Screening:
@@ -67,7 +70,9 @@ class Screening:
             except ValueError as error:
                 self.verdict = f"it cannot be written to the file: {error}"
                 continue
-            digest = f"{self.ground.digest(files)}{zlib.crc32(ascii(self._lead.id).encode()):x}"
+            # A doubted guess gets another turn when a proposer with better grounds makes the same edit.
+            terms = ascii((self._lead.id, bool(candidate.doubt)))
+            digest = f"{self.ground.digest(files)}{zlib.crc32(terms.encode()):x}"
             if digest not in self._seen and any(self.ground.graph.sources[p].data != files[p] for p in files):
                 new.setdefault(digest, (candidate, files))
         return new
@@ -100,10 +105,17 @@ class Screening:
         finding = examine(ground, candidate.patch)
         if finding.cheat:
             return self._turn_down(finding.cheat, counts=passes)
-        candidate = replace(candidate, doubt=candidate.doubt or finding.doubt)
+        cleared = candidate.long_shot and self._rules_out_chance(mends)
+        candidate = replace(candidate, doubt=finding.doubt if cleared else candidate.doubt or finding.doubt)
         if passes or not candidate.doubt:
             self.finalists.append(Finalist(candidate, mends, complete=len(mends) > len(others)))
         return None
+
+    def _rules_out_chance(self, mends: Sequence[str]) -> bool:
+        """Whether the tests want several different values. Either side of a comparison may be the wanted one."""
+        failures = (self.ground.results[test].failure for test in mends)
+        pairs = [failure.compared for failure in failures if failure and failure.compared]
+        return bool(pairs) and all(len(set(side)) >= _BEYOND_CHANCE for side in zip(*pairs, strict=True))
 
     def _needed(self, patch: Patch, tests: tuple[str, ...]) -> Patch:
         """Less the hunks that the tests can do without, and the code that it made unreachable."""

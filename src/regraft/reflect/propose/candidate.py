@@ -41,6 +41,8 @@ class Candidate(Struct, frozen=True):
     doubt: str = ""
     # Another node, where an edit could have the same effect on every test.
     rival: str = ""
+    # Whether the doubt is only that it may pass by chance, which enough tests can rule out.
+    long_shot: bool = False
 
 
 class Exchange(Struct, frozen=True):

@@ -1,7 +1,5 @@
 """What the failing tests put in, want out and run: the things that a cheat would copy or cut."""
 
-import ast
-import warnings
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,6 +8,7 @@ from tree_sitter import Node as Syntax
 from regraft.asg.source import parse
 from regraft.asg.syntax import text, walk
 from regraft.reflect.gate.ground import Ground
+from regraft.reflect.propose.prompt.lines import literal
 from regraft.sandbox.outcome import Failure
 
 LITERALS = ("string", "concatenated_string", "integer", "float", "unary_operator", "list", "tuple", "set", "dictionary")
@@ -20,13 +19,10 @@ _MOST_TESTS = 40
 
 def value_of(node: Syntax) -> str | None:
     """The repr of a literal, so that its spelling does not matter. None for anything else."""
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            spelled = text(node)
-            plain_f_string = node.type == "string" and "{" not in spelled
-            return repr(ast.literal_eval(f"({spelled.lstrip('fF') if plain_f_string else spelled})"))
-    except (ValueError, TypeError, SyntaxError, MemoryError, RecursionError):
-        return None
+    spelled = text(node)
+    plain_f_string = node.type == "string" and "{" not in spelled
+    value = literal(f"({spelled.lstrip('fF') if plain_f_string else spelled})")
+    return None if value is ... and spelled != "..." else repr(value)
 
 
 def telling_values(node: Syntax) -> set[str]:

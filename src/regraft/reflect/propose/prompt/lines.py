@@ -4,6 +4,7 @@ import ast
 import re
 import warnings
 from collections.abc import Iterator, Sequence
+from keyword import iskeyword
 
 from msgspec import Struct
 
@@ -49,6 +50,17 @@ class Line(Struct, frozen=True):
         return self.code.endswith(":")
 
     @property
+    def leaves(self) -> bool:
+        """Whether nothing after it in its block can run."""
+        return self.word in ("return", "raise", "continue", "break")
+
+    def has_role_of(self, other: "Line") -> bool:
+        """Both start with one keyword, or assign to one target."""
+        if iskeyword(other.word):
+            return self.word == other.word
+        return self.key.partition(" = ")[0] == other.key.partition(" = ")[0]
+
+    @property
     def is_docstring(self) -> bool:
         return bool(_DOCSTRING.fullmatch(self.code))
 
@@ -74,6 +86,15 @@ def parsed(code: str) -> ast.Module | None:
             return ast.parse(code)
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return None
+
+
+def literal(code: str) -> object:
+    """The value of a literal or of its repr, or Ellipsis for anything else."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return ast.literal_eval(code)
+    except (ValueError, TypeError, SyntaxError, MemoryError, RecursionError):
+        return ...
 
 
 def bare_signature(line: Line) -> str:

@@ -39,15 +39,16 @@ def propose(situation: Situation) -> list[Candidate]:
 def _candidate(site: Site, mutation: Mutation) -> Candidate:
     line = site.source.line_of(mutation.start)
     rival = rival_of(site, mutation.adjusts) if mutation.adjusts else ""
-    doubt = mutation.doubt
+    doubt, long_shot = mutation.doubt, False
     if rival:
         doubt = f"the tests cannot tell whether the fault is here or in {rival}"
     elif not doubt and mutation.odds < _FAR_FETCHED:
-        doubt = "nothing in the failure calls for an edit of this kind"
+        doubt, long_shot = "nothing in the failure calls for an edit of this kind", True
     return Candidate(
         (Edit(site.source.path, mutation.start, mutation.end, mutation.text),),
         f"{mutation.summary} in {site.source.path}:{line}",
         support=mutation.odds * (site.suspicion(line) or _UNRUN_LINE),
         doubt=doubt,
         rival=rival,
+        long_shot=long_shot,
     )

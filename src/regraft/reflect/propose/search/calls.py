@@ -1,5 +1,7 @@
 """An argument that was not passed on, or a value that needed converting."""
 
+import builtins
+import re
 from collections.abc import Iterator
 
 from tree_sitter import Node as Syntax
@@ -19,6 +21,9 @@ _CONVERSIONS = {
     "'float'": ("int", "round"),
     "changed size during": ("list",),
 }
+
+# That a value is a str or a list says nothing of which parameter it is for.
+_BUILT_IN = {*dir(builtins), "NoneType"}
 
 
 def mutations(site: Site) -> Iterator[Mutation]:
@@ -40,11 +45,17 @@ def _forwarded(site: Site) -> Iterator[Mutation]:
 
 def _keywords(site: Site, arguments: Syntax, callee: Node) -> Iterator[Mutation]:
     given = parts(arguments)
+    at, spelled = given[-1].end_byte if given else arguments.start_byte + 1, {text(each) for each in given}
     for parameter in parameters(definition(site.situation.graph.sources[callee.file], callee)):
         name = parameter.name
-        if name in site.locals and not any(text(each).partition("=")[0].strip() == name for each in given):
-            at = given[-1].end_byte if given else arguments.start_byte + 1
-            yield Mutation(at, at, f"{', ' * bool(given)}{name}={name}", f"pass `{name}` on to {callee.name}", 0.7)
+        if any(each.partition("=")[0].strip() == name for each in spelled):
+            continue
+        annotated = set(re.findall(r"\w+", parameter.annotation or "")) - _BUILT_IN
+        for local in site.locals:
+            fits = parameter.default == "None" and local not in spelled and annotated & site.types_of(local)
+            if local == name or fits:
+                added, summary = f"{', ' * bool(given)}{name}={local}", f"pass `{local}` on to {callee.name}"
+                yield Mutation(at, at, added, summary, 0.7 if local == name else 0.4)
 
 
 def _conversions(site: Site) -> Iterator[Mutation]:

@@ -7,7 +7,8 @@ from difflib import SequenceMatcher
 from tree_sitter import Node as Syntax
 
 from regraft.asg.syntax import text
-from regraft.reflect.propose.search.site import Mutation, Site, literal, swap
+from regraft.reflect.propose.prompt.lines import literal
+from regraft.reflect.propose.search.site import Mutation, Site, swap
 
 # A number worked back from one assertion passes that assertion by construction.
 _FITTED = "the number is fitted to the one assertion that failed"

@@ -1,4 +1,4 @@
-"""A guard against the None, empty or negative value that the failing test passed, or a wider `except`."""
+"""A guard against the None, empty or negative value that the failing test passed, or a wider `except` or type check."""
 
 import re
 from collections.abc import Iterator
@@ -29,6 +29,7 @@ def _guards(site: Site) -> Iterator[Mutation]:
             if condition.endswith("is None"):
                 yield from _inline(site, name)
     yield from _wider_excepts(site)
+    yield from _wider_type_checks(site)
 
 
 def _conditions(site: Site) -> Iterator[tuple[str, str, str]]:
@@ -120,3 +121,12 @@ def _wider_excepts(site: Site) -> Iterator[Mutation]:
                 caught = caught.children[0] if caught.type == "as_pattern" else caught
                 listed = ", ".join(map(text, parts(caught) if caught.type == "tuple" else [caught]))
                 yield swap(caught, f"({listed}, {site.failure.error})", 1)
+
+
+def _wider_type_checks(site: Site) -> Iterator[Mutation]:
+    for call in site.find("call"):
+        if text(call.children[0]) == "isinstance" and len(given := parts(call.children[1])) == 2:
+            value, types = given
+            listed = [text(each) for each in (parts(types) if types.type == "tuple" else [types])]
+            for seen in sorted(site.types_of(text(value)) - {*listed, "NoneType"}):
+                yield swap(types, f"({', '.join(listed)}, {seen})", 0.5 if site.raised_here else 0.15)

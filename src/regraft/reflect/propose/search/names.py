@@ -9,7 +9,6 @@ from tree_sitter import Node as Syntax
 from regraft.asg.syntax import bound_by, text, walk
 from regraft.reflect.propose.search.site import Mutation, Site, is_field, swap
 
-_UNRELATED = "it swaps in a name that nothing relates to the old one"
 _FAMILIES = [
     family.split()
     for family in (
@@ -59,9 +58,9 @@ def _locals(site: Site, node: Syntax, uses: Counter[str]) -> Iterator[Mutation]:
         elif _alike(text(node), other):
             yield swap(node, other, 0.3)
         elif _kinds(site, other) & _kinds(site, text(node)):
-            yield swap(node, other, 0.15, _UNRELATED)
+            yield swap(node, other, 0.15)
         else:
-            yield swap(node, other, 0.04, _UNRELATED)
+            yield swap(node, other, 0.04)
 
 
 def _kinds(site: Site, name: str) -> set[str]:
@@ -85,7 +84,7 @@ def _peers(site: Site, node: Syntax, scope: str) -> Iterator[Mutation]:
     if current := members.get(text(node)):
         for name, member in members.items():
             if member.kind == current.kind and name != text(node) and not name.startswith("__"):
-                yield swap(node, name, 0.25) if _alike(text(node), name) else swap(node, name, 0.03, _UNRELATED)
+                yield swap(node, name, 0.25 if _alike(text(node), name) else 0.03)
 
 
 def _alike(one: str, other: str) -> bool:

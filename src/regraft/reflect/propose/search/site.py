@@ -1,8 +1,6 @@
 """The code that search may edit, and the evidence that leads it."""
 
-import ast
 import re
-import warnings
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -11,6 +9,7 @@ from tree_sitter import Node as Syntax
 from regraft.asg.source import Source
 from regraft.asg.syntax import definition, docstring, local_names, parameters, text, walk
 from regraft.reflect.propose.candidate import Situation
+from regraft.reflect.propose.prompt.lines import literal
 from regraft.sandbox.outcome import Failure, Frame
 
 _LEFT_ALONE = ("type", "decorator", "import_statement", "import_from_statement", "comment")
@@ -57,13 +56,11 @@ def is_field(node: Syntax, parent_kind: str, field: str) -> bool:
     return bool(node.parent and node.parent.type == parent_kind and node.parent.child_by_field_name(field) == node)
 
 
-def literal(code: str) -> object:
-    """The value of a literal or of its repr, or Ellipsis for anything else."""
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return ast.literal_eval(code)
-    except (ValueError, TypeError, SyntaxError, MemoryError, RecursionError):
-        return ...
+def _type_in(shown: str) -> str:
+    if (value := literal(shown)) is not ...:
+        return type(value).__name__
+    named = re.match(r"<(?:[\w<>]+\.)*(\w+) object|(?:\w+\.)*(\w+)\(", shown)
+    return (named[1] or named[2]) if named else ""
 
 
 @dataclass(frozen=True)
@@ -141,6 +138,10 @@ class Site:
             for name, value in snapshot.items():
                 seen.setdefault(name, set()).add(value)
         return seen
+
+    def types_of(self, name: str) -> set[str]:
+        """The names of the classes that a local variable was seen to hold, as far as their reprs say."""
+        return {kind for value in self.values.get(name, ()) if (kind := _type_in(value))}
 
     @cached_property
     def compared(self) -> tuple[object, object]:
