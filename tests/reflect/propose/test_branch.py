@@ -3,7 +3,7 @@ import ast
 import pytest
 
 from regraft.reflect.propose.branch import branch
-from regraft.reflect.propose.branching.growth import STARTS
+from regraft.reflect.propose.branching.growth import PASS_TOKENS
 from tests.scripted_model import QWEN, SMOLLM, OpinionatedModel, ScriptedModel, attempt, results, situation, text
 
 TILL = text('''
@@ -68,6 +68,22 @@ def test_a_new_condition_may_guard_the_old_statement():
     assert TILL.replace("        return amount", "        if amount:\n            return amount") in after
 
 
+def test_the_condition_of_one_shoot_is_tried_with_the_statement_of_another():
+    condition = ("        amount = sum", "        if prices:\n            raise KeyError\n        amount = sum")
+    after = outcomes(condition, ("sum(prices)", "len(prices)"))
+    both = "if prices:\n            amount = {}\n        else:\n            amount = {}"
+    old, new = "sum(prices)  # before tax", "len(prices)"
+    assert TILL.replace(f"amount = {old}", both.format(old, new)) in after
+    assert TILL.replace(f"amount = {old}", both.format(new, old)) in after
+
+
+def test_a_body_that_copies_the_old_statement_is_not_written_out():
+    old = "amount = self.convert(amount, tax, currency=self.currency, rounding=self.rounding)"
+    given, opinion = situation(TILL, "shop.Till.total"), (old, f"if amount:\n                {old}")
+    proposal = branch(given, OpinionatedModel(opinion), attempt())
+    assert TILL.replace(*opinion) in results(given, proposal) and proposal.tokens.completion < 12
+
+
 def test_a_return_leaves_no_dead_code_behind():
     assert outcomes(("amount = sum(prices)", "return sum(prices)")) == []
     assert outcomes(("return amount", "return -amount")) == [TILL.replace("return amount", "return -amount")]
@@ -118,10 +134,11 @@ def test_lines_that_the_failing_test_ran_come_first():
 
 def test_a_later_pass_goes_on_to_the_next_likeliest():
     given = situation("def f(a):\n    return a\n", "shop.f")
-    model = OpinionatedModel(*(("return a", f"return {n}") for n in range(STARTS + 5)))
+    model = OpinionatedModel(*(("return a", f"return {n}" + " + a" * 5) for n in range(40)))
     first, second, third = (branch(given, model, attempt([("", "")] * n)) for n in range(3))
-    assert (len(first.candidates), len(second.candidates), len(third.candidates)) == (STARTS, 5, 0)
-    assert len({*results(given, first), *results(given, second)}) == STARTS + 5
+    assert first.tokens.completion == PASS_TOKENS and third.candidates == ()
+    assert len(first.candidates) + len(second.candidates) == 40
+    assert len({*results(given, first), *results(given, second)}) == 40
     assert 1 > first.candidates[0].support > second.candidates[0].support > 0
 
 

@@ -7,17 +7,18 @@ from typing import cast
 from regraft.asg.patch import Patch
 from regraft.reflect.model.protocol import BranchingModel, Chat, Model
 from regraft.reflect.propose.answer.scope import Scope
+from regraft.reflect.propose.branching.crossing import crossed
 from regraft.reflect.propose.branching.forks import forks
-from regraft.reflect.propose.branching.growth import WIDTH, Growth
-from regraft.reflect.propose.branching.placing import placings
+from regraft.reflect.propose.branching.growth import PASS_TOKENS, Growth
+from regraft.reflect.propose.branching.placing import Placing, placings
 from regraft.reflect.propose.branching.shoot import Change, Stem
 from regraft.reflect.propose.candidate import Attempt, Candidate, Proposal, Situation
 from regraft.reflect.propose.prompt import facts
 from regraft.reflect.propose.prompt.asking import fitted, user
 from regraft.reflect.propose.prompt.excerpt import Code, Window, windows
 
-# Besides the old text, the answer holds an opening and every shoot that is growing.
-_ROOM_TO_GROW = 24 * WIDTH
+# For each pass. Trying one costs about as much as one token does.
+_CROSSINGS = 60
 
 
 def branch(situation: Situation, model: Model, attempt: Attempt) -> Proposal:
@@ -28,15 +29,15 @@ def branch(situation: Situation, model: Model, attempt: Attempt) -> Proposal:
     earlier_passes, turn = divmod(len(attempt.earlier), len(found))
     window, decoder = found[turn], cast(BranchingModel, model)
     stem = Stem(window)
-    room = min(model.context(), attempt.tokens_left) - model.count((user(stem.text),)) - _ROOM_TO_GROW
+    room = min(model.context(), attempt.tokens_left) - model.count((user(stem.text),)) - PASS_TOKENS
     if not (fit := fitted(model, lambda scale: _question(situation, window, scale), room)):
         return Proposal(())
     reading, spent = decoder.read(fit[0], _opening(window), stem.text, attempt.deadline)
     growth = Growth(decoder, reading.trunk, stem, forks(stem, reading))
     passes = [growth.one_pass(attempt.deadline, attempt.tokens_left - spent.total) for _ in range(earlier_passes + 1)]
-    offered = {placing.patch for done in passes[:-1] for _, change in done for placing in placings(window.code, change)}
-    candidates = [each for each in _candidates(situation, window.code, passes[-1]) if each.patch not in offered]
-    return Proposal(tuple(candidates), spent + growth.spent, _answer(passes[-1]))
+    offered = {placing.patch for _, placing in _placings(window.code, passes[:-1])}
+    new = [(promise, placing) for promise, placing in _placings(window.code, passes) if placing.patch not in offered]
+    return Proposal(tuple(_candidates(situation, new)), spent + growth.spent, _answer(passes[-1]))
 
 
 def _question(situation: Situation, window: Window, scale: float) -> Chat:
@@ -45,6 +46,7 @@ def _question(situation: Situation, window: Window, scale: float) -> Chat:
         facts.failure_facts(situation, scale),
         f"This code has a bug{f' ({purpose})' if purpose else ''}:\n{facts.fenced(window.heading + window.text)}",
         facts.call_facts(situation, scale),
+        facts.helpers(situation, int(4 * scale)),
         "Fix the bug, so that the test passes.",
     )
     return (user(text),)
@@ -54,15 +56,20 @@ def _opening(window: Window) -> str:
     return f"Here is the fixed code:\n```python\n{window.heading}"
 
 
-def _candidates(situation: Situation, code: Code, changes: Iterable[tuple[float, Change]]) -> list[Candidate]:
+def _placings(code: Code, passes: Sequence[Sequence[tuple[float, Change]]]) -> list[tuple[float, Placing]]:
+    changes = [found for done in passes for found in done]
+    changes += crossed(code, changes, _CROSSINGS * len(passes))
+    return [(promise, placing) for promise, change in changes for placing in placings(code, change)]
+
+
+def _candidates(situation: Situation, placed: Iterable[tuple[float, Placing]]) -> list[Candidate]:
     node, scope = situation.node, Scope(situation.graph, situation.node)
     best: dict[Patch, Candidate] = {}
-    for promise, change in sorted(changes, key=lambda found: -found[0]):
-        for placing in placings(code, change):
-            unbound = scope.unbound(placing.patch) if placing.patch else None
-            if unbound is not None and (patch := scope.with_imports(placing.patch, unbound)):
-                summary = f"{placing.verb} line {placing.line} of {node.qualname} in {node.file}"
-                best.setdefault(patch, Candidate(patch, summary, _support(promise, placing.fit)))
+    for promise, placing in sorted(placed, key=lambda found: -found[0]):
+        unbound = scope.unbound(placing.patch) if placing.patch else None
+        if unbound is not None and (patch := scope.with_imports(placing.patch, unbound)):
+            summary = f"{placing.verb} line {placing.line} of {node.qualname} in {node.file}"
+            best.setdefault(patch, Candidate(patch, summary, _support(promise, placing.fit)))
     return sorted(best.values(), key=lambda candidate: -candidate.support)
 
 

@@ -83,5 +83,4 @@ def _between(stem: Stem, row: int) -> float:
     if index is None or not stem.is_shown(row - 1):
         return _of_row(stem, row)
     above = stem.code.lines[index]
-    leaves = above.opens_block or above.word in ("return", "raise", "continue", "break")
-    return max(_of_row(stem, row), NOT_RUN if leaves else _of_row(stem, row - 1) / 2)
+    return max(_of_row(stem, row), NOT_RUN if above.opens_block or above.leaves else _of_row(stem, row - 1) / 2)

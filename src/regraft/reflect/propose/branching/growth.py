@@ -13,23 +13,21 @@ from regraft.reflect.propose.branching.forks import FLATTENING, in_string, is_al
 from regraft.reflect.propose.branching.shoot import Change, Shoot, Stem
 from regraft.reflect.propose.prompt.lines import Line, is_clause
 
-# Shoots started in a pass, and how many grow at once. A CPU gains nothing from a wider batch, and in a narrow one the
-# forks inside good shoots get their turn before poor places do.
-STARTS = 32
-WIDTH = 12
-# A batch this thin costs several times as much for each token, so its shoots wait for the next pass.
-_THINNEST = 3
-# Shoots that are still growing after this many tokens wait too, so that what is finished gets tried.
-_PASS_TOKENS = 360
+# Shoots that grow at once. llama.cpp's CPU kernels take rows in sixteens, and in a wider batch poor places would get
+# their turn before the forks inside good shoots.
+WIDTH = 16
+# A pass ends after this many tokens, so that what is finished gets tried. The rest grows on in the next.
+PASS_TOKENS = 24 * WIDTH
 _MOST_TOKENS = 72
 _MOST_LINES = 6
+# A statement that starts with this many characters of an old one is taken to be a copy of it.
+_COPYING = 20
 # Costs in logs of odds: a second disagreement, one in a string or a body, and a new body for a header that has one.
 _SECOND_FORK = 0.5
 _REWORDING = 2.0
 _NEW_BODY = 1.0
 _LENGTH_COST = 0.5
 _HOPELESS = -16.0
-_ENDINGS = ("return", "raise", "continue", "break")
 
 
 class Growth:
@@ -48,14 +46,13 @@ class Growth:
     def one_pass(self, deadline: float, tokens: int) -> list[tuple[float, Change]]:
         """The changes that were finished, with their promise. `tokens` bounds all passes together."""
         found: list[tuple[float, Change]] = []
-        starts, grown = STARTS, 0
-        while grown < _PASS_TOKENS:
-            while starts and self._waiting and len(self._growing) < WIDTH:
-                starts -= 1
+        grown = 0
+        while grown < PASS_TOKENS:
+            while self._waiting and len(self._growing) < WIDTH:
                 found += self._tend(heapq.heappop(self._waiting)[-1])
             batch = self._growing
             most = sum(len(shoot.twig.tokens) for shoot in batch)
-            if not batch or self.spent.total + most > tokens or (self._waiting and len(batch) < _THINNEST):
+            if not batch or self.spent.total + most > tokens:
                 break
             odds, spent = self._model.extend(self._trunk, [shoot.twig for shoot in batch], deadline)
             self.spent += spent
@@ -83,7 +80,7 @@ class Growth:
     def _tend(self, shoot: Shoot, last: bool = False) -> Iterator[tuple[float, Change]]:
         """Harvests what the shoot has just finished, and keeps it growing if there is more to come."""
         change = self._stem.change(shoot)
-        if not change or self._has_left(change):
+        if not change or self._has_left(change) or self._only_guards(change):
             return
         lines = change.lines
         if lines and lines[-1].closed:
@@ -109,13 +106,21 @@ class Growth:
         past_block = first.opens_block and newest is not first and newest.depth <= first.depth
         return outside or (past_block and not is_clause(newest)) or newest.depth < first.depth
 
+    def _only_guards(self, change: Change) -> bool:
+        """Whether a new `if` is getting the old statement as its body, which is tried without writing it out."""
+        old = self._stem.code.lines[change.index : change.index + 1]
+        if len(change.lines) != 2 or change.lines[0].word != "if" or not old:
+            return False
+        body = change.lines[1].key
+        return len(body) >= _COPYING and old[0].key.startswith(body)
+
     def _is_whole(self, lines: tuple[Line, ...]) -> bool:
         first, newest = lines[0], lines[-1]
         if len(lines) >= _MOST_LINES:
             return True
         if first.opens_block:
             awaits_handler = first.word == "try" and not any(is_clause(line) for line in lines)
-            return newest.word in _ENDINGS and newest.depth == lines[1].depth and not awaits_handler
+            return newest.leaves and newest.depth == lines[1].depth and not awaits_handler
         # A new name is of no use until a later statement reads it.
         named = re.match(r"(?:import |from \S+ import )(\w+)|(\w+) = ", newest.code)
         return not newest.opens_block and not (named and (named[1] or named[2]) not in self._old_names)

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
-from keyword import iskeyword
 
 from msgspec import Struct
 
@@ -41,7 +40,7 @@ def placings(code: Code, change: Change) -> Iterator[Placing]:
     for count in sorted(_replaceable(new, rest)):
         old = rest[:count]
         fit = _likeness(new, old)
-        if fit >= _LEAST_LIKENESS or (count == 1 and _same_role(new[-1], old[0])):
+        if fit >= _LEAST_LIKENESS or (count == 1 and new[-1].has_role_of(old[0])):
             yield Placing(replaced(code.source, old, rows), "change", old[0].first, 0.5 + fit / 2)
     if len(new) == 1 and new[0].word in ("if", "with") and rest and _can_wrap(new[0], rest[0]):
         first, last = rest[0].first, rest[block_end(rest, 0) - 1].last
@@ -64,11 +63,6 @@ def _likeness(new: Sequence[Line], old: Sequence[Line]) -> float:
     ours, theirs = ([word for line in lines for word in _WORD.findall(line.key)] for lines in (new, old))
     kept = sum(block.size for block in SequenceMatcher(None, theirs, ours, autojunk=False).get_matching_blocks())
     return kept / len(theirs) if theirs else 0.0
-
-
-def _same_role(new: Line, old: Line) -> bool:
-    """Both start with one keyword, or assign to one target."""
-    return new.word == old.word if iskeyword(old.word) else new.key.partition(" = ")[0] == old.key.partition(" = ")[0]
 
 
 def _same(one: Line, other: Line) -> bool:

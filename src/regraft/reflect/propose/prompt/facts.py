@@ -1,6 +1,7 @@
 """What the tests and the graph know about a failure, in few words."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable
 from itertools import zip_longest
 from textwrap import dedent
@@ -13,6 +14,8 @@ from regraft.reflect.protected import Protected
 from regraft.sandbox.outcome import Failure, Frame, TestResult
 
 _ADDRESS = re.compile(r" at 0x[0-9a-f]+(?=>)|(?<=\.\.\.)[0-9a-fx]{6,}(?=>)")
+_NESTING = re.compile(r"[\w.]+\.<locals>\.")
+_ASSERTION = re.compile(r"assert\b|self\.assert\w+\(")
 _NOT_EQUALITY = re.compile(r"^(?!.*==)\s*assert |assert(Not|In|Less|Greater|Is)")
 _WANTED_FIRST = re.compile(r"""(assert |self\.assert\w+\()\s*(expected|want|\d+\s*(==|,)|(["']).*?\4\s*(==|,))""")
 
@@ -29,7 +32,7 @@ def paragraphs(*parts: str) -> str:
 
 def clipped(text: str, length: int) -> str:
     """Without memory addresses, which say nothing and make each prompt a new one."""
-    text = _ADDRESS.sub("", text)
+    text = _NESTING.sub("", _ADDRESS.sub("", text))
     return text if len(text) <= length else text[: max(length - 3, 0)] + "..."
 
 
@@ -40,7 +43,18 @@ def failure_facts(situation: Situation, scale: float = 1.0) -> str:
     what = "Importing the code" if result.kind == "collection" else "This test" if test else "The test"
     name = clipped(result.id.rpartition("::")[2], 100)
     opening = f"{what} fails:\n{fenced(test)}" if test else f"{what} fails ({name})."
-    return paragraphs(f"{opening}\n{_how(situation, result, scale)}", hint(situation))
+    rows = [opening, _test_values(result, test, int(70 * scale)), _how(situation, result, scale)]
+    return paragraphs("\n".join(filter(None, rows)), hint(situation))
+
+
+def _test_values(result: TestResult, test: str, length: int) -> str:
+    """What the test reads and does not spell out: its parameters."""
+    frames = result.failure.frames if result.failure else ()
+    values = next((frame.values for frame in frames if frame.file == result.file), {})
+    unset = [name for name in values if re.search(rf"(?<![\w.]){re.escape(name)}\b(?! ?=[^=])", test)]
+    given = [(name, values[name]) for name in unset if not re.search(rf"\b{re.escape(name)} = ", test)]
+    shown = _values([(name, value) for name, value in given if not value.startswith("<")][:4], length)
+    return f"with {shown}" if shown else ""
 
 
 def hint(situation: Situation) -> str:
@@ -59,7 +73,9 @@ def test_code(situation: Situation, result: TestResult, length: int) -> str:
     text = situation.graph.sources[frame.file].lines(node.start_line, node.end_line)
     lines = [line for line in logical_lines(text, node.start_line) if line.first <= frame.line]
     start = next((index for index, line in enumerate(lines) if line.word in ("def", "async")), len(lines))
-    rows = [line.text for line in lines[start:] if not line.is_docstring]
+    # The assertions that held say nothing of the failure.
+    held = [line for line in lines[:-1] if _ASSERTION.match(line.code) and line.depth <= lines[-1].depth]
+    rows = [line.text for line in lines[start:] if not line.is_docstring and line not in held]
     if rows:
         rows[0] = f"{lines[start].indent}def {node.name}():"
     # Where a `with` failed, as pytest.raises does, the call that matters is inside it.
@@ -94,13 +110,25 @@ def neighbours(situation: Situation, most: int) -> str:
     return listed("It uses:", situation, nodes[:most])
 
 
+def helpers(situation: Situation, most: int) -> str:
+    """What the functions beside the suspect call and it does not: a fix often needs one, and a model cannot guess it."""
+    graph, node = situation.graph, situation.node
+    parent = graph.parent(node.id)
+    callers = [each for each in graph.children(parent.id) if each.kind == "function"] if parent else []
+    called = {each: {edge.target for edge in graph.edges_from(each.id, "calls")} for each in callers}
+    counts = Counter(target for targets in called.values() for target in sorted(targets - called.get(node, set())))
+    at_hand = {member.id: name for name, member in graph.members(graph.module_of(node.file).id).items()}
+    names = [f"{at_hand[target]}()" for target, _ in counts.most_common() if target in at_hand and target != node.id]
+    return f"It may call {', '.join(names[:most])}." if names[:most] else ""
+
+
 def listed(title: str, situation: Situation, nodes: Iterable[Node]) -> str:
     rows = [clipped(signature(situation.graph.sources[node.file], node), 140) for node in nodes]
     return title + "\n" + fenced("\n".join(rows)) if rows else ""
 
 
 def error_line(failure: Failure, length: int) -> str:
-    message = failure.message.strip()
+    message = failure.message.strip().partition("\n +  where ")[0]
     return clipped(f"{failure.error}: {message}" if message else failure.error, length)
 
 

@@ -1,0 +1,49 @@
+"""One shoot's condition with another's statement. The model pays for each part once, and the tests try the pairs."""
+
+import heapq
+from collections.abc import Iterator, Sequence
+
+from regraft.reflect.propose.branching.shoot import Change
+from regraft.reflect.propose.prompt.excerpt import Code
+from regraft.reflect.propose.prompt.lines import Line, is_clause, logical_lines
+
+# In logs of odds: the model never wrote the two together.
+_CROSSING_COST = 1.0
+Found = tuple[float, Change]
+
+
+def crossed(code: Code, changes: Sequence[Found], most: int) -> list[Found]:
+    """The `most` likeliest pairs, each as a new branch before or beside a simple statement."""
+    conditions, statements = dict[tuple[int, str], float](), dict[tuple[int, str], float]()
+    for promise, change in sorted(changes, key=lambda found: -found[0]):
+        first, *rest = change.lines
+        if first.word == "if" and first.opens_block:
+            conditions.setdefault((change.index, first.code), promise)
+            if len(rest) == 1 and rest[0].leaves:
+                statements.setdefault((change.index, rest[0].code), promise)
+        elif not rest and not first.opens_block:
+            statements.setdefault((change.index, first.code), promise)
+    pairs = (
+        (odds + promise - _CROSSING_COST, index, header, statement)
+        for (place, header), odds in conditions.items()
+        for (index, statement), promise in statements.items()
+        if place == index < len(code.lines)
+    )
+    return [
+        (promise, Change(index, tuple(logical_lines(text + "\n"))))
+        for promise, index, header, statement in heapq.nlargest(most, pairs)
+        for text in _branches(code.lines[index], header, statement, code.source.indent)
+    ]
+
+
+def _branches(old: Line, header: str, statement: str, unit: str) -> Iterator[str]:
+    if is_clause(old) or "\n" in statement + old.code:
+        return
+    (new,) = logical_lines(statement)
+    guard, otherwise = f"{old.indent}{header}\n{old.indent}{unit}", f"\n{old.indent}else:\n{old.indent}{unit}"
+    if new.leaves or not new.has_role_of(old):
+        yield guard + new.code
+    elif not old.opens_block:
+        yield guard + new.code + otherwise + old.code
+    if new.has_role_of(old) and not old.opens_block:
+        yield guard + old.code + otherwise + new.code
