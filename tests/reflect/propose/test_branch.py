@@ -18,6 +18,8 @@ TILL = text('''
             if tax > 1:
                 amount = self.convert(amount, tax, currency=self.currency, rounding=self.rounding)
             return amount
+
+        def exchange(self): ...
 ''')
 both_tokenizers = pytest.mark.parametrize("tokenizer", [SMOLLM, QWEN], ids=["smollm", "qwen"])
 
@@ -82,6 +84,25 @@ def test_a_body_that_copies_the_old_statement_is_not_written_out():
     given, opinion = situation(TILL, "shop.Till.total"), (old, f"if amount:\n                {old}")
     proposal = branch(given, OpinionatedModel(opinion), attempt())
     assert TILL.replace(*opinion) in results(given, proposal) and proposal.tokens.completion < 12
+
+
+@pytest.mark.parametrize("callee", ["tidy", "self.tidy"])
+def test_a_shoot_stops_at_a_call_of_what_does_not_exist(callee):
+    model = OpinionatedModel(("return amount", f"return {callee}(1, 2, 3, 4, 5, 6)"))
+    proposal = branch(situation(TILL, "shop.Till.total"), model, attempt())
+    assert proposal.candidates == () and proposal.tokens.completion < 5
+
+
+def test_a_method_may_come_from_a_class_in_another_package():
+    code = TILL.replace("class Till:", "from collections import UserDict\nclass Till(UserDict):")
+    assert outcomes(("return amount", "return self.get(amount)"), code=code)
+
+
+def test_the_question_names_the_helpers_that_neighbours_use():
+    code = "def esc(s):\n    return s\n" + "".join(f"def {f}(s):\n    return esc(s)\n" for f in "ab")
+    model = OpinionatedModel()
+    branch(situation(code + "def c(s):\n    return s\n", "shop.c"), model, attempt())
+    assert "It may call esc()." in model.question
 
 
 def test_a_return_leaves_no_dead_code_behind():

@@ -31,15 +31,13 @@ PROPOSERS: dict[Proposer, Terms] = {
     "structural": Terms(10_000, 1, without_model=structural.propose),
     "missing": Terms(200, 1, asks_model=missing.write_missing, attempts=6),
     "search": Terms(20, 5, without_model=search.propose),
-    "branch": Terms(4, 5, asks_model=branch.branch, attempts=4),
-    "rewrite": Terms(1.2, 3, asks_model=rewrite.rewrite, attempts=4),
+    "branch": Terms(4, 5, asks_model=branch.branch, attempts=8),
+    "rewrite": Terms(0.9, 3, asks_model=rewrite.rewrite, attempts=4),
     # The baselines go on until a budget stops them, as such loops do.
     "linear": Terms(1, 1, asks_model=baselines.linear, attempts=10_000),
     "resample": Terms(1, 1, asks_model=baselines.resample, attempts=10_000),
 }
 _BASELINES = ("linear", "resample")
-# What an attempt is worth beside the one before it.
-_FATIGUE = 0.5
 # One bad change can fail hundreds of tests in as many ways. The rest are planned once these are mended.
 _MOST_GROUPS = 6
 
@@ -99,7 +97,8 @@ def _question(graph: Graph, stage: Stage, group: FailureGroup, suspect: Suspect,
 
 def priority(state: State, hypothesis: Hypothesis) -> float:
     worth = PROPOSERS[hypothesis.proposer].promise * state.stages[hypothesis.stage].weight
-    return worth * hypothesis.suspect.score * _FATIGUE ** len(hypothesis.exchanges)
+    # Each attempt is less likely to succeed than the last, but a later pass is also cheaper than a first.
+    return worth * hypothesis.suspect.score / (1 + len(hypothesis.exchanges))
 
 
 def after_attempt(hypothesis: Hypothesis) -> Hypothesis:

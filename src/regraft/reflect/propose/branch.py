@@ -5,10 +5,10 @@ from collections.abc import Iterable, Sequence
 from typing import cast
 
 from regraft.asg.patch import Patch
+from regraft.asg.schema import Node
 from regraft.reflect.model.protocol import BranchingModel, Chat, Model
 from regraft.reflect.propose.answer.scope import Scope
 from regraft.reflect.propose.branching.crossing import crossed
-from regraft.reflect.propose.branching.forks import forks
 from regraft.reflect.propose.branching.growth import PASS_TOKENS, Growth
 from regraft.reflect.propose.branching.placing import Placing, placings
 from regraft.reflect.propose.branching.shoot import Change, Stem
@@ -33,11 +33,12 @@ def branch(situation: Situation, model: Model, attempt: Attempt) -> Proposal:
     if not (fit := fitted(model, lambda scale: _question(situation, window, scale), room)):
         return Proposal(())
     reading, spent = decoder.read(fit[0], _opening(window), stem.text, attempt.deadline)
-    growth = Growth(decoder, reading.trunk, stem, forks(stem, reading))
+    scope = Scope(situation.graph, situation.node)
+    growth = Growth(decoder, reading, stem, scope)
     passes = [growth.one_pass(attempt.deadline, attempt.tokens_left - spent.total) for _ in range(earlier_passes + 1)]
     offered = {placing.patch for _, placing in _placings(window.code, passes[:-1])}
     new = [(promise, placing) for promise, placing in _placings(window.code, passes) if placing.patch not in offered]
-    return Proposal(tuple(_candidates(situation, new)), spent + growth.spent, _answer(passes[-1]))
+    return Proposal(tuple(_candidates(situation.node, scope, new)), spent + growth.spent, _answer(passes[-1]))
 
 
 def _question(situation: Situation, window: Window, scale: float) -> Chat:
@@ -62,8 +63,7 @@ def _placings(code: Code, passes: Sequence[Sequence[tuple[float, Change]]]) -> l
     return [(promise, placing) for promise, change in changes for placing in placings(code, change)]
 
 
-def _candidates(situation: Situation, placed: Iterable[tuple[float, Placing]]) -> list[Candidate]:
-    node, scope = situation.node, Scope(situation.graph, situation.node)
+def _candidates(node: Node, scope: Scope, placed: Iterable[tuple[float, Placing]]) -> list[Candidate]:
     best: dict[Patch, Candidate] = {}
     for promise, placing in sorted(placed, key=lambda found: -found[0]):
         unbound = scope.unbound(placing.patch) if placing.patch else None

@@ -2,7 +2,9 @@
 
 import ast
 import builtins
+import re
 from collections.abc import Iterator
+from functools import cached_property
 
 from regraft.asg.graph import Graph
 from regraft.asg.patch import Patch
@@ -41,13 +43,19 @@ class Scope:
             return None
         return free_names(tree) - self.names
 
+    def can_call(self, callee: str) -> bool:
+        """Whether `name` or `self.name` may exist."""
+        name = callee.removeprefix("self.")
+        if name in self._own_words:
+            return True
+        if name == callee:
+            return name in self.names or self._import(name) is not None
+        return self._methods is None or name in self._methods
+
     def with_imports(self, patch: Patch, names: set[str]) -> Patch:
         """The patch with an import for each name. Empty if one has none, or the file cannot take the edits."""
         for name in sorted(names):
-            if name not in self._imports:
-                found = imports_for(self._graph, self._node.file, name)
-                self._imports[name] = add_import(self._graph, self._node.file, found[0]).patch if found else None
-            if (edits := self._imports[name]) is None:
+            if (edits := self._import(name)) is None:
                 return ()
             patch += edits
         try:
@@ -55,6 +63,28 @@ class Scope:
         except ValueError:
             return ()
         return patch
+
+    def _import(self, name: str) -> Patch | None:
+        if name not in self._imports:
+            found = imports_for(self._graph, self._node.file, name)
+            self._imports[name] = add_import(self._graph, self._node.file, found[0]).patch if found else None
+        return self._imports[name]
+
+    @cached_property
+    def _own_words(self) -> set[str]:
+        return set(re.findall(r"\w+", self._source.code[self._start : self._end].decode()))
+
+    @cached_property
+    def _methods(self) -> set[str] | None:
+        """None where the graph cannot know them all: outside a class, or below one from another package."""
+        owner = self._graph.parent(self._node.id)
+        if not owner or owner.kind != "class":
+            return None
+        lineage = [owner]
+        for each in lineage:
+            bases = (self._graph.node(edge.target) for edge in self._graph.edges_from(each.id, "inherits"))
+            lineage += [base for base in bases if base not in lineage]
+        return {*self._graph.members(owner.id), *dir(object)} if all(each.file for each in lineage) else None
 
     def _tree(self, patch: Patch) -> ast.Module | None:
         code = bytearray(self._source.code[self._start : self._end])

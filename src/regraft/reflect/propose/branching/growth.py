@@ -2,16 +2,18 @@
 
 import heapq
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import count
+from keyword import iskeyword
 
 from msgspec.structs import replace
 
-from regraft.reflect.model.protocol import BranchingModel, Choice, Odds
+from regraft.reflect.model.protocol import BranchingModel, Choice, Odds, Reading
 from regraft.reflect.model.tokens import Tokens
-from regraft.reflect.propose.branching.forks import FLATTENING, in_string, is_alternative, is_code
+from regraft.reflect.propose.answer.scope import Scope
+from regraft.reflect.propose.branching.forks import FLATTENING, forks, in_string, is_alternative, is_code
 from regraft.reflect.propose.branching.shoot import Change, Shoot, Stem
-from regraft.reflect.propose.prompt.lines import Line, is_clause
+from regraft.reflect.propose.prompt.lines import TOKEN, Line, is_clause
 
 # Shoots that grow at once. llama.cpp's CPU kernels take rows in sixteens, and in a wider batch poor places would get
 # their turn before the forks inside good shoots.
@@ -28,19 +30,20 @@ _REWORDING = 2.0
 _NEW_BODY = 1.0
 _LENGTH_COST = 0.5
 _HOPELESS = -16.0
+_CALLEE = re.compile(r"(?<!\. )\b((?:self \. )?\w+) \(")
 
 
 class Growth:
     """The same odds give the same passes, so a later pass is reached by running the earlier ones again."""
 
-    def __init__(self, model: BranchingModel, trunk: tuple[int, ...], stem: Stem, forks: Iterable[Shoot]) -> None:
-        self._model, self._trunk, self._stem = model, trunk, stem
+    def __init__(self, model: BranchingModel, reading: Reading, stem: Stem, scope: Scope) -> None:
+        self._model, self._trunk, self._stem, self._scope = model, reading.trunk, stem, scope
         self._order = count()
         self._waiting: list[tuple[float, int, Shoot]] = []
         self._growing: list[Shoot] = []
         self._old_names = set(re.findall(r"\w+", " ".join(line.code for line in stem.code.lines)))
         self.spent = Tokens()
-        for shoot in forks:
+        for shoot in forks(stem, reading):
             self._wait(shoot)
 
     def one_pass(self, deadline: float, tokens: int) -> list[tuple[float, Change]]:
@@ -80,7 +83,7 @@ class Growth:
     def _tend(self, shoot: Shoot, last: bool = False) -> Iterator[tuple[float, Change]]:
         """Harvests what the shoot has just finished, and keeps it growing if there is more to come."""
         change = self._stem.change(shoot)
-        if not change or self._has_left(change) or self._only_guards(change):
+        if not change or self._has_left(change) or self._only_guards(change) or self._invents(change):
             return
         lines = change.lines
         if lines and lines[-1].closed:
@@ -113,6 +116,14 @@ class Growth:
             return False
         body = change.lines[1].key
         return len(body) >= _COPYING and old[0].key.startswith(body)
+
+    def _invents(self, change: Change) -> bool:
+        """Whether it calls a function or a method that there is none of."""
+        keys = (line.key for line in change.lines)
+        code = " ".join(token[0] for token in TOKEN.finditer(" ".join(keys)) if not token.lastgroup)
+        names = (found[1].replace(" ", "") for found in _CALLEE.finditer(code))
+        is_new = any(line.word in ("def", "class", "import", "from") for line in change.lines)
+        return not is_new and not all(iskeyword(name) or self._scope.can_call(name) for name in names)
 
     def _is_whole(self, lines: tuple[Line, ...]) -> bool:
         first, newest = lines[0], lines[-1]

@@ -111,14 +111,15 @@ def neighbours(situation: Situation, most: int) -> str:
 
 
 def helpers(situation: Situation, most: int) -> str:
-    """What the functions beside the suspect call and it does not: a fix often needs one, and a model cannot guess it."""
+    """What the functions beside the suspect often call, and it does not. A model cannot guess their names."""
     graph, node = situation.graph, situation.node
     parent = graph.parent(node.id)
     callers = [each for each in graph.children(parent.id) if each.kind == "function"] if parent else []
     called = {each: {edge.target for edge in graph.edges_from(each.id, "calls")} for each in callers}
     counts = Counter(target for targets in called.values() for target in sorted(targets - called.get(node, set())))
-    at_hand = {member.id: name for name, member in graph.members(graph.module_of(node.file).id).items()}
-    names = [f"{at_hand[target]}()" for target, _ in counts.most_common() if target in at_hand and target != node.id]
+    members = graph.members(graph.module_of(node.file).id)
+    at_hand = {member.id: name for name, member in members.items() if member.kind != "class" and member != node}
+    names = [f"{at_hand[target]}()" for target, count in counts.most_common() if count > 1 and target in at_hand]
     return f"It may call {', '.join(names[:most])}." if names[:most] else ""
 
 
