@@ -1,5 +1,6 @@
 """Run `regraft repair` on a suite, and have an independent judge test each patch."""
 
+import os
 import re
 import shutil
 import sys
@@ -9,6 +10,7 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
+from msgspec.structs import replace
 
 from benchmarks.corpus.build import Case
 from benchmarks.corpus.judge import Verdict, judge
@@ -18,6 +20,7 @@ from benchmarks.processes import plain_pytest_seconds, regraft
 from benchmarks.record import Record, Settings, append, cause_of_miss, load, rank_of, spent
 from benchmarks.saving import CHECKOUT, RESULTS, hardware
 from benchmarks.suites import Suite, Task, chosen, tasks
+from regraft.reflect.model.embedded import thread_count
 
 STRATEGIES = {
     "graph": [],
@@ -46,7 +49,7 @@ def main(
     seed: Annotated[int, typer.Option(help="For the sample, and for regraft.")] = 0,
     sample: Annotated[int | None, typer.Option(min=1, help="Only this many cases, drawn by the seed.")] = None,
     cases: Annotated[str, typer.Option(help="Only these ids, with commas between.")] = "",
-    jobs: Annotated[int, typer.Option(min=1, help="Cases at once. More than one slows each.")] = 1,
+    jobs: Annotated[int, typer.Option(min=1, help="Cases at once. Each gets its share of the cores.")] = 1,
     label: Annotated[str, typer.Option(help="Results go to repair-LABEL.jsonl. Default: the suite.")] = "",
     quixbugs: Annotated[Path | None, typer.Option(help="A checkout of QuixBugs.")] = None,
     source: Annotated[Path | None, typer.Option(help="Run a frozen copy of src, made here if there is none.")] = None,
@@ -66,11 +69,14 @@ def main(
     given |= {"--seed": seed, "--max-seconds": max_seconds}
     options = [f"{option}={value}" for option, value in given.items() if value is not None]
     print(f"{len(pending)} runs to do, {len(done)} already in {results.name}", file=sys.stderr)
+    # llama.cpp's threads wait for each other, and crawl if they have to share a core.
+    threads = os.environ.setdefault("REGRAFT_THREADS", str(max(1, thread_count() // jobs)))
+    machine = f"{hardware()}; {jobs} at once, model threads: {threads}"
     pool = ThreadPoolExecutor(jobs)
     try:
         runs = [pool.submit(run, *job, settings, options, source and source.resolve()) for job in pending]
         for count, future in enumerate(as_completed(runs), 1):
-            append(results, record := future.result())
+            append(results, record := replace(future.result(), hardware=machine))
             print(f"[{count}/{len(pending)}] {progress(record)}", file=sys.stderr)
     finally:
         pool.shutdown(cancel_futures=True)
@@ -119,7 +125,6 @@ def run(task: Task, strategy: str, settings: Settings, options: list[str], sourc
         diff=report.get("diff") or "",
         doubted=report.get("doubted"),
         model=without_folders(report.get("model") or ""),
-        hardware=hardware(),
     )
 
 

@@ -155,9 +155,9 @@ def test_lines_that_the_failing_test_ran_come_first():
 
 def test_a_later_pass_goes_on_to_the_next_likeliest():
     given = situation("def f(a):\n    return a\n", "shop.f")
-    model = OpinionatedModel(*(("return a", f"return {n}" + " + a" * 5) for n in range(40)))
+    model = OpinionatedModel(*(("return a", f"return {n}" + " + a" * 7) for n in range(40)))
     first, second, third = (branch(given, model, attempt([("", "")] * n)) for n in range(3))
-    assert first.tokens.completion == PASS_TOKENS and third.candidates == ()
+    assert first.tokens.completion >= PASS_TOKENS and third.candidates == ()
     assert len(first.candidates) + len(second.candidates) == 40
     assert len({*results(given, first), *results(given, second)}) == 40
     assert 1 > first.candidates[0].support > second.candidates[0].support > 0

@@ -44,19 +44,23 @@ def load(path: Path, threads: int, extra_buffers: bool) -> Loaded:
         options.n_gpu_layers, options.use_extra_bufts = gpu_layers, extra_buffers
         if model := llama_cpp.llama_model_load_from_file(os.fsencode(path), options):
             can_rewind = not (llama_cpp.llama_model_is_recurrent(model) or llama_cpp.llama_model_is_hybrid(model))
-            if context := llama_cpp.llama_init_from_model(model, _context_options(model, threads, can_rewind)):
+            settings = _context_options(model, threads, can_rewind, on_gpu=bool(gpu_layers))
+            if context := llama_cpp.llama_init_from_model(model, settings):
                 return Loaded(model, context, can_rewind)
             llama_cpp.llama_model_free(model)
     raise RegraftError(f"llama.cpp cannot load the model {path} ({_first_error()}): delete it, or choose another.")
 
 
-def _context_options(model: Any, threads: int, can_rewind: bool) -> Any:
+def _context_options(model: Any, threads: int, can_rewind: bool, *, on_gpu: bool) -> Any:
     options = llama_cpp.llama_context_default_params()
     options.n_ctx = min(CONTEXT, llama_cpp.llama_model_n_ctx_train(model) or CONTEXT)
     options.n_batch = options.n_ubatch = BATCH
     options.n_threads = options.n_threads_batch = threads
     # One cache for all sequences, so that a branch shares its trunk and copies nothing.
     options.n_seq_max, options.kv_unified = SEQUENCES if can_rewind else 1, True
+    # For a batch as small as a branching step, the CPU's flash attention reads the whole cache once for each token.
+    if not on_gpu:
+        options.flash_attn_type = llama_cpp.LLAMA_FLASH_ATTN_TYPE_DISABLED
     return options
 
 

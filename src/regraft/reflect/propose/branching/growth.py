@@ -15,11 +15,11 @@ from regraft.reflect.propose.branching.forks import FLATTENING, forks, in_string
 from regraft.reflect.propose.branching.shoot import Change, Shoot, Stem
 from regraft.reflect.propose.prompt.lines import TOKEN, Line, is_clause
 
-# Shoots that grow at once. llama.cpp's CPU kernels take rows in sixteens, and in a wider batch poor places would get
-# their turn before the forks inside good shoots.
-WIDTH = 16
+# Shoots that grow at once. On a CPU a token costs half as much again in a batch of 16, and in a wider one than this
+# poor places would get their turn before the forks inside good shoots.
+WIDTH = 32
 # A pass ends after this many tokens, so that what is finished gets tried. The rest grows on in the next.
-PASS_TOKENS = 24 * WIDTH
+PASS_TOKENS = 16 * WIDTH
 _MOST_TOKENS = 72
 _MOST_LINES = 6
 # A statement that starts with this many characters of an old one is taken to be a copy of it.
