@@ -35,7 +35,7 @@ class Job(Struct, frozen=True, kw_only=True):
 
 
 class Event(Struct, frozen=True):
-    """`lines`, `calls` and `watched` are what was seen since the event before."""
+    """`lines`, `turns`, `calls` and `watched` are what was seen since the event before."""
 
     event: Literal[
         "began",  # id, kind, file
@@ -62,5 +62,6 @@ class Event(Struct, frozen=True):
     code: int = 0
     killed: bool = False
     lines: Lines = {}
+    turns: Lines = {}
     calls: tuple[tuple[str, int, str, int], ...] = ()
     watched: tuple[Call, ...] = ()

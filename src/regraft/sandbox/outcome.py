@@ -61,6 +61,8 @@ class Trace(Struct, frozen=True):
     import_lines: Lines = {}
     # Caller's file, the line of the call, callee's file, and a line that starts the callee (def or first decorator).
     calls: tuple[tuple[str, int, str, int], ...] = ()
+    # For a test that failed, beside each of its `lines` a number that says when the line first ran.
+    turns: dict[str, Lines] = {}
 
 
 class Outcome(Struct, frozen=True):

@@ -24,6 +24,7 @@ class Transcript:
         self.declined = False
         self.invalid: Failure | None = None
         self._lines: dict[str, Lines] = {}
+        self._turns: dict[str, Lines] = {}
         self._import_lines: dict[str, set[int]] = {}
         self._calls: set[tuple[str, int, str, int]] = set()
         self._current: Event | None = None
@@ -43,7 +44,7 @@ class Transcript:
     @property
     def trace(self) -> Trace:
         import_lines = {file: tuple(sorted(lines)) for file, lines in self._import_lines.items()}
-        return Trace(self._lines, import_lines, tuple(sorted(self._calls)))
+        return Trace(self._lines, import_lines, tuple(sorted(self._calls)), self._turns)
 
     def follow(self, server: Server, deadline: Deadline) -> None:
         """Has the server do what is left of the job, until that is done or its process dies."""
@@ -123,6 +124,8 @@ class Transcript:
         self._calls.update(event.calls)
         if event.result and (self._job.trace or event.lines):
             self._lines[event.result.id] = event.lines
+        if event.result and event.turns:
+            self._turns[event.result.id] = event.turns
         if event.result:
             self.watched += event.watched
         if not event.result or event.result.kind == "collection":

@@ -85,6 +85,7 @@ class Running:
             except BaseException as error:
                 reporter.abandon_for("crashed", error)
         if self._status in (None, "failed"):
+            reporter.tracer.keep_order()
             reporter.end("failed", self._failure or {"error": "Failed", "message": "pytest reported no pass for it"})
         else:
             reporter.end(str(self._status))

@@ -1,4 +1,4 @@
-"""Which lines of the repo run, and on request which calls are made."""
+"""Which lines of the repo run, and on request in what order and which calls are made."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import count
 from sys import _getframe, settrace
 from types import CodeType, FrameType
 from typing import Any, Callable
@@ -21,7 +22,10 @@ class Tracer:
     def __init__(self, paths: RepoPaths, with_calls: bool = False) -> None:
         self._paths = paths
         self._with_calls = with_calls
-        self._lines: dict[str, set[int]] = {}
+        # For each line that ran, the turn at which it first did.
+        self._lines: dict[str, dict[int, int]] = {}
+        self._turn = count()
+        self._with_order = False
         self._calls: set[tuple[str, int, str, int]] = set()
         self._on = False
 
@@ -44,15 +48,22 @@ class Tracer:
 
         return call
 
+    def keep_order(self) -> None:
+        """Has the next `take` say in what order the lines first ran, which is of use only for a failure."""
+        self._with_order = True
+
     def take(self) -> dict[str, Any]:
         """What was seen since the last time."""
-        lines = {}
+        lines, turns = {}, {}
         for path, seen in list(self._lines.items()):
             if seen:
-                lines[path] = sorted(filter(None, seen.copy()))
+                taken = seen.copy()
                 seen.clear()
-        calls, self._calls = self._calls, set()
-        return {"lines": lines, "calls": list(calls)}
+                lines[path] = sorted(filter(None, taken))
+                if self._with_order:
+                    turns[path] = [taken[line] for line in lines[path]]
+        calls, self._calls, self._with_order = self._calls, set(), False
+        return {"lines": lines, "turns": turns, "calls": list(calls)}
 
     def _note_call(self, frame: FrameType) -> None:
         caller = frame.f_back
@@ -89,10 +100,11 @@ class SettraceTracer(Tracer):
     def _line_tracer(self, name: str) -> Any:
         if not (path := self._paths[name]):
             return None
-        add = self._lines.setdefault(path, set()).add
+        seen, turn = self._lines.setdefault(path, {}), self._turn
 
         def on_line(frame: FrameType, event: str, argument: object) -> None:
-            add(frame.f_lineno)
+            if frame.f_lineno not in seen:
+                seen[frame.f_lineno] = turn.__next__()
 
         # Returning None from a local trace function leaves it in place.
         return on_line
@@ -128,7 +140,7 @@ class MonitoringTracer(Tracer):
     def _on_line(self, code: CodeType, line: int) -> object:
         if not self._on:
             return None
-        self._lines.setdefault(self._paths[code.co_filename] or "", set()).add(line)
+        self._lines.setdefault(self._paths[code.co_filename] or "", {}).setdefault(line, self._turn.__next__())
         return self._monitoring.DISABLE
 
 
