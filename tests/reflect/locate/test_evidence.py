@@ -67,6 +67,31 @@ def test_what_the_failing_assertion_calls_leads_what_set_it_up(suspects_of):
     assert list(suspects) == ["m.b", "m.a"]
 
 
+@pytest.mark.parametrize(("early", "late"), ["ab", "ba"])
+def test_what_an_earlier_assertion_got_past_is_less_suspect(suspects_of, early, late):
+    source = "def a():\n    return 1\n\ndef b():\n    return 1\n\ndef call(name):\n    return globals()[name]()\n"
+    test = check("import m", f"assert m.call('{early}') == 1", f"assert m.call('{late}') == 2")
+    suspects = suspects_of({"m.py": source, "test_m.py": test})
+    assert suspects[f"m.{late}"].score > suspects[f"m.{early}"].score
+    assert "the failing statement reaches it" in suspects[f"m.{late}"].why
+
+
+def test_a_function_with_many_callers_is_less_suspect(suspects_of):
+    source = "def a():\n    return 1\n\ndef b():\n    return 1\n\ndef c():\n    return a() + b()\n"
+    source += "".join(f"\ndef user_{n}():\n    return a()\n" for n in range(3))
+    suspects = suspects_of({"m.py": source, "test_m.py": check("import m", "assert m.c() == 3")})
+    assert suspects["m.b"].score > suspects["m.a"].score
+
+
+def test_what_only_the_failure_runs_keeps_a_share_whatever_else_is_said(suspects_of):
+    source = "def f():\n    return 0\n\ndef pick_width(row, how):\n    return row[how()] + row[how() - 1] * len(row)\n"
+    tests = "import m\n\ndef test_pick_width():\n    n = m.f()\n    assert m.pick_width([1, 2], lambda: n) == 2\n"
+    tests += "\ndef test_other():\n    assert m.pick_width([1], int)\n"
+    suspects = suspects_of({"m.py": source, "test_m.py": tests})
+    assert list(suspects) == ["m.pick_width", "m.f"]
+    assert suspects["m.f"].score > 0.09
+
+
 def test_the_name_of_the_test_breaks_a_tie(suspects_of):
     source = (
         "def show(x):\n    return indent(quote(x))\n\ndef indent(x):\n    return x\n\ndef quote(x):\n    return x\n"

@@ -1,7 +1,7 @@
 """Evidence from coverage: the fault is on a line that the failing tests run, and that few passing tests do."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from regraft.asg.schema import Node
 from regraft.reflect.locate.clue import Clue
@@ -10,15 +10,16 @@ from regraft.reflect.locate.scene import Scene
 from regraft.sandbox.outcome import Outcome
 
 # One fault must explain every failure of its group, so missing some costs far more than a passing test does.
-FAILING_POWER = 4.0
-PASSING_POWER = 1.2
+FAILING_POWER = 6.0
 # More suspect code is more places for a fault, but neighbouring tokens are not independent chances.
-SIZE_POWER = 0.8
+SIZE_POWER = 0.55
 TOKENS_IN_A_LINE = 8
 # Code that runs on import runs whatever the test, and mostly only defines things.
 IMPORT_TIME = 0.05
 # A constant is less often wrong than a line that computes.
 CONSTANT = 0.5
+# Judged by coverage alone, the few functions that fit it best take nearly all of the suspicion.
+SHARPNESS = 4
 
 
 class Spectrum:
@@ -43,7 +44,7 @@ class Spectrum:
     def weights(self, scenes: Sequence[Scene]) -> dict[Spot, float]:
         failing = Counter(spot for scene in scenes for spot in scene.spots)
         return {
-            spot: (count / len(scenes)) ** FAILING_POWER * (count / (count + self.passing(spot))) ** PASSING_POWER
+            spot: (count / len(scenes)) ** FAILING_POWER * count / (count + self.passing(spot))
             for spot, count in failing.items()
         }
 
@@ -81,6 +82,18 @@ def covered(code: Code, spectrum: Spectrum, scenes: Sequence[Scene]) -> list[Clu
             weight *= CONSTANT if node.kind == "variable" else IMPORT_TIME
         clues.append(Clue(node.id, weight, _why(node, (node.file, lines[0]), spectrum, scenes), lines))
     return clues
+
+
+def by_coverage_alone(code: Code, spectrum: Spectrum, scenes: Sequence[Scene], ran: Iterable[Clue]) -> dict[str, float]:
+    """Shares of 1 for the functions that ran, each by its most suspect line, whatever its size."""
+    weights = {}
+    for clue in ran:
+        if (node := code.graph.node(clue.node)).kind == "function":
+            spot = (node.file, clue.lines[0])
+            count = sum(spot in scene.spots for scene in scenes)
+            weights[node.id] = ((count / len(scenes)) ** 2 * count / (count + spectrum.passing(spot))) ** SHARPNESS
+    total = sum(weights.values())
+    return {id: weight / total for id, weight in weights.items()}
 
 
 def _why(node: Node, spot: Spot, spectrum: Spectrum, scenes: Sequence[Scene]) -> str:

@@ -7,12 +7,12 @@ from regraft.reflect.locate.clue import Clue
 from regraft.reflect.locate.code import Code
 from regraft.reflect.locate.scene import Scene, editable_stack
 
-RAISED_HERE = 20.0
+RAISED_HERE = 4.0
 # Each step up the stack keeps this much of the suspicion.
-STEP_UP = 0.4
+STEP_UP = 0.5
 # These say that the very line is wrong, whatever values reached it.
-_OWN_FAULT = {"NameError", "ImportError", "ModuleNotFoundError", "SyntaxError", "IndentationError", "TabError"}
-_OWN_FAULT |= {"UnboundLocalError"}
+_UNKNOWN_NAME = {"NameError", "UnboundLocalError", "ImportError", "ModuleNotFoundError"}
+_OWN_FAULT = _UNKNOWN_NAME | {"SyntaxError", "IndentationError", "TabError"}
 OWN_FAULT = 1000.0
 
 

@@ -1,22 +1,23 @@
 """All the evidence, weighed together into groups of failures with their suspects."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from math import prod
 
 from msgspec.structs import replace
 
 from regraft.asg.graph import Graph
 from regraft.asg.schema import Node
+from regraft.reflect.locate.callers import widely_called
 from regraft.reflect.locate.clue import Clue
 from regraft.reflect.locate.code import Code
 from regraft.reflect.locate.constants import builders, with_constants
-from regraft.reflect.locate.coverage import Spectrum, covered
-from regraft.reflect.locate.distance import near_the_test
+from regraft.reflect.locate.coverage import Spectrum, by_coverage_alone, covered
 from regraft.reflect.locate.error_kind import named_by_the_error
 from regraft.reflect.locate.frames import on_the_stack
 from regraft.reflect.locate.grouping import grouped
 from regraft.reflect.locate.loops import endless
+from regraft.reflect.locate.order import run_last
 from regraft.reflect.locate.scene import Scene, scene_of
 from regraft.reflect.locate.suspect import FailureGroup, Suspect
 from regraft.reflect.locate.untraced import with_untraced_code
@@ -28,6 +29,8 @@ from regraft.sandbox.outcome import Outcome
 MOST_SUSPECTS = 20
 # Coverage counts every failure. The other evidence has nothing more to learn after this many.
 MOST_STUDIED = 20
+# The factors can all mislead at once, so this much of the suspicion goes by coverage alone.
+COVERAGE_ALONE = 0.1
 
 
 def locate(graph: Graph, outcome: Outcome, ignore: Collection[str] = ()) -> list[FailureGroup]:
@@ -35,7 +38,7 @@ def locate(graph: Graph, outcome: Outcome, ignore: Collection[str] = ()) -> list
     code = Code(graph, Protected(outcome))
     spectrum = Spectrum(code, outcome)
     failing = [result for result in outcome.failing if result.id not in ignore]
-    scenes = [scene_of(code, result, outcome.trace.lines.get(result.id, {})) for result in failing]
+    scenes = [scene_of(code, result, outcome.trace) for result in failing]
     scenes = [with_constants(code, with_untraced_code(code, scene)) for scene in scenes]
     return [
         FailureGroup(tuple(scene.result.id for scene in group), _suspects(code, _weighed(code, spectrum, group)))
@@ -64,11 +67,13 @@ def _weighed(code: Code, spectrum: Spectrum, scenes: Sequence[Scene]) -> list[Cl
     for clue in (
         *endless(code, studied),
         *on_the_stack(code, studied),
-        *near_the_test(code, studied, ran),
         *worded_alike(code, studied, [code.graph.node(id) for id in ran]),
+        *run_last(code, studied),
+        *widely_called(code, ran),
     ):
         factors[clue.node].append(clue)
-    leaders = _heaviest(_multiplied(clue, factors[id]) for id, clue in ran.items())
+    multiplied = [_multiplied(clue, factors[id]) for id, clue in ran.items()]
+    leaders = _heaviest(_hedged(multiplied, by_coverage_alone(code, spectrum, scenes, ran.values())))
     lead = leaders[0].weight if leaders else 1.0
     named = [replace(clue, weight=clue.weight * lead) for clue in named_by_the_error(code, studied)]
     unseen = [*named, *builders(code, leaders)]
@@ -84,6 +89,11 @@ def _multiplied(clue: Clue, factors: Sequence[Clue]) -> Clue:
         "; ".join(list(dict.fromkeys(whys))[:2]),
         tuple(dict.fromkeys(line for other in (*pointed, clue) for line in other.lines)),
     )
+
+
+def _hedged(clues: Sequence[Clue], shares: Mapping[str, float]) -> list[Clue]:
+    spare = sum(clue.weight for clue in clues) * COVERAGE_ALONE / (1 - COVERAGE_ALONE)
+    return [replace(clue, weight=clue.weight + spare * shares.get(clue.node, 0)) for clue in clues]
 
 
 def _heaviest(clues: Iterable[Clue]) -> list[Clue]:

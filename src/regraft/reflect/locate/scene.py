@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from regraft.asg.graph import Graph
 from regraft.asg.schema import Node
 from regraft.reflect.locate.code import Code, Spot
-from regraft.sandbox.outcome import Failure, Frame, Lines, TestResult
+from regraft.sandbox.outcome import Failure, Frame, TestResult, Trace
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,22 +16,30 @@ class Scene:
     failures: tuple[Failure, ...]
     # The test's own function, and the helpers and fixtures in which it failed.
     test_nodes: tuple[Node, ...]
-    # The lines at which those stood when it failed.
-    test_spots: tuple[Spot, ...]
     # The editable lines that it depends on.
     spots: frozenset[Spot]
+    # Those among them that first ran in the test's failing statement.
+    latest: frozenset[Spot]
     # Those among them that only the graph vouches for.
     untraced: frozenset[Spot] = frozenset()
 
 
-def scene_of(code: Code, result: TestResult, traced: Lines) -> Scene:
+def scene_of(code: Code, result: TestResult, trace: Trace) -> Scene:
+    traced = trace.lines.get(result.id, {})
     failures = tuple(_chain(result.failure))
     stack = [(frame.file, frame.line) for failure in failures for frame in _known_frames(code, failure)]
-    test_spots = tuple(dict.fromkeys(spot for spot in stack if not code.editable(spot[0])))
+    test_spots = [spot for spot in stack if not code.editable(spot[0])]
     test_nodes = (_test_node(code.graph, result), *map(code.runner, test_spots))
     spots = {(file, line) for file, lines in traced.items() if code.editable(file) for line in lines}
     spots.update(spot for spot in stack if code.editable(spot[0]))
-    return Scene(result, failures, tuple(dict.fromkeys(filter(None, test_nodes))), test_spots, frozenset(spots))
+    turns = {
+        (file, line): turn
+        for file, numbers in trace.turns.get(result.id, {}).items()
+        for line, turn in zip(traced[file], numbers, strict=True)
+    }
+    began = turns.get(test_spots[0], 0) if test_spots else 0
+    latest = frozenset(spot for spot in spots if turns.get(spot, -1) >= began)
+    return Scene(result, failures, tuple(dict.fromkeys(filter(None, test_nodes))), frozenset(spots), latest)
 
 
 def editable_stack(code: Code, failure: Failure) -> list[tuple[Node, int]]:

@@ -10,9 +10,10 @@ from regraft.reflect.locate.clue import Clue
 from regraft.reflect.locate.code import Code
 from regraft.reflect.locate.scene import Scene
 
-# Logs of the factors for a perfect match: of the two names, the test's name and the code, and the two texts.
-SAME_NAME = 1.5
-NAME_IN_TEXT = 4.0
+# Logs of the factors for a perfect match: of the node's name and the test's text, of the test's name and the node's
+# text, and of the two texts.
+NAME_IN_TEST = 5.5
+TITLE_IN_TEXT = 2.0
 SAME_TEXT = 2.0
 # A message can be megabytes of data; what it is about comes first.
 MESSAGE_LENGTH = 500
@@ -24,18 +25,18 @@ _WORD = re.compile(r"[A-Z]{2,}(?![a-z])|[A-Z]?[a-z]{2,}")
 def worded_alike(code: Code, scenes: Sequence[Scene], nodes: Sequence[Node]) -> list[Clue]:
     """A factor for each of `nodes`, by the words that it shares with the failing tests, the rarer the better."""
     texts = {node.id: _words(code.text(node)) if node.kind in ("function", "variable") else set() for node in nodes}
-    holders = Counter(word for words in texts.values() for word in words)
-    rarity = {word: log((len(nodes) + 1) / count) for word, count in holders.items()}
-    titles = _shares([_words(scene.result.id.rpartition("/")[2]) for scene in scenes])
-    names = _shares([_words(scene.result.id.rpartition("::")[2]) for scene in scenes])
+    qualnames = {node.id: _words(node.qualname) for node in nodes}
+    in_texts = _rarity(list(texts.values()))
+    anywhere = _rarity([texts[node.id] | qualnames[node.id] for node in nodes])
+    title = {word for scene in scenes for word in _words(scene.result.id.rpartition("::")[2])}
     stories = _shares([_words(_story(code, scene)) for scene in scenes])
     clues = []
     for node in nodes:
-        name = _match(_words(node.name), titles, rarity)
-        text = NAME_IN_TEXT * _cosine(texts[node.id], names, rarity)
-        text += SAME_TEXT * _cosine(texts[node.id], stories, rarity)
-        why = "the test is named after it" if name > 0.9 else ""
-        clues.append(Clue(node.id, exp(SAME_NAME * name + text), why))
+        named = _cosine(qualnames[node.id], stories, anywhere)
+        titled = _share_among(title, texts[node.id], in_texts)
+        alike = _cosine(texts[node.id], stories, in_texts)
+        why = "the test is named after it" if set() < _words(node.name) <= title else ""
+        clues.append(Clue(node.id, exp(NAME_IN_TEST * named + TITLE_IN_TEXT * titled + SAME_TEXT * alike), why))
     return clues
 
 
@@ -53,10 +54,15 @@ def _shares(texts: Sequence[set[str]]) -> dict[str, float]:
     return {word: count / len(texts) for word, count in Counter(word for text in texts for word in text).items()}
 
 
-def _match(words: set[str], wanted: dict[str, float], rarity: dict[str, float]) -> float:
-    """How much of `words` is wanted, from 0 to 1."""
+def _rarity(texts: Sequence[set[str]]) -> dict[str, float]:
+    holders = Counter(word for text in texts for word in text)
+    return {word: log((len(texts) + 1) / count) for word, count in holders.items()}
+
+
+def _share_among(words: set[str], text: set[str], rarity: dict[str, float]) -> float:
+    """How much of `words` is in a text, from 0 to 1."""
     whole = sum(rarity.get(word, 0) for word in sorted(words))
-    return sum(rarity.get(word, 0) * wanted.get(word, 0) for word in sorted(words)) / whole if whole else 0
+    return sum(rarity[word] for word in sorted(words & text)) / whole if whole else 0
 
 
 def _cosine(words: set[str], wanted: dict[str, float], rarity: dict[str, float]) -> float:
