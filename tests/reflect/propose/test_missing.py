@@ -29,6 +29,13 @@ def test_a_missing_function_is_written_from_its_uses():
     assert model.requests[0].opening.endswith("def _middle(values):")
 
 
+def test_the_neighbour_with_the_most_alike_name_is_shown_whole():
+    code = STATS + "def total(values):\n    return sum(values)\ndef _midpoint(a, b):\n    return (a + b) / 2\n"
+    model = ScriptedModel()
+    write_missing(situation(code, "shop.spread", failure=undefined().failing[0].failure), model, attempt())
+    assert "return (a + b) / 2" in model.prompt and "sum(values)" not in model.prompt
+
+
 def test_a_missing_method_goes_into_its_class():
     failure = Failure("AttributeError", "'Box' object has no attribute '_weigh'", (Frame("shop.py", 3, "cost", True),))
     given = situation(

@@ -5,6 +5,7 @@ import regraft
 CASES = {
     "operator": ("def f(a, b):\n    return a - b\n", "assert f(5, 3) == 8 and f(9, 1) == 10", "a + b"),
     "bound": ("def f(n):\n    return sum(range(n))\n", "assert f(3) == 6 and f(5) == 15", "range(n + 1)"),
+    "one too many": ("def f(v):\n    return 1 + len(v)\n", "assert f('ab') == 2 and f('') == 0", "return len(v)"),
     "argument order": ("def f(a, b):\n    return divmod(b, a)\n", "assert f(7, 2) == (3, 1)", "divmod(a, b)"),
     "None guard": (
         "def f(s):\n    return s.upper()\n",

@@ -29,7 +29,7 @@ class Terms:
 
 PROPOSERS: dict[Proposer, Terms] = {
     "structural": Terms(10_000, 1, without_model=structural.propose),
-    "missing": Terms(200, 1, asks_model=missing.write_missing, attempts=6),
+    "missing": Terms(1500, 1, asks_model=missing.write_missing, attempts=6),
     "search": Terms(20, 5, without_model=search.propose),
     "branch": Terms(4, 5, asks_model=branch.branch, attempts=8),
     "rewrite": Terms(0.9, 3, asks_model=rewrite.rewrite, attempts=4),

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Sequence
 from typing import cast
 
 from regraft.asg.patch import Patch
-from regraft.asg.schema import Node
 from regraft.reflect.model.protocol import BranchingModel, Chat, Model
 from regraft.reflect.propose.answer.scope import Scope
 from regraft.reflect.propose.branching.crossing import crossed
@@ -19,6 +18,8 @@ from regraft.reflect.propose.prompt.excerpt import Code, Window, windows
 
 # For each pass. Trying one costs about as much as one token does.
 _CROSSINGS = 60
+# Among hundreds of edits as unlikely as this, some pass by accident.
+_FAR_FETCHED = 0.1
 
 
 def branch(situation: Situation, model: Model, attempt: Attempt) -> Proposal:
@@ -38,7 +39,7 @@ def branch(situation: Situation, model: Model, attempt: Attempt) -> Proposal:
     passes = [growth.one_pass(attempt.deadline, attempt.tokens_left - spent.total) for _ in range(earlier_passes + 1)]
     offered = {placing.patch for _, placing in _placings(window.code, passes[:-1])}
     new = [(promise, placing) for promise, placing in _placings(window.code, passes) if placing.patch not in offered]
-    return Proposal(tuple(_candidates(situation.node, scope, new)), spent + growth.spent, _answer(passes[-1]))
+    return Proposal(tuple(_candidates(situation, scope, new)), spent + growth.spent, _answer(passes[-1]))
 
 
 def _question(situation: Situation, window: Window, scale: float) -> Chat:
@@ -63,13 +64,16 @@ def _placings(code: Code, passes: Sequence[Sequence[tuple[float, Change]]]) -> l
     return [(promise, placing) for promise, change in changes for placing in placings(code, change)]
 
 
-def _candidates(node: Node, scope: Scope, placed: Iterable[tuple[float, Placing]]) -> list[Candidate]:
-    best: dict[Patch, Candidate] = {}
+def _candidates(situation: Situation, scope: Scope, placed: Iterable[tuple[float, Placing]]) -> list[Candidate]:
+    node, best = situation.node, dict[Patch, Candidate]()
     for promise, placing in sorted(placed, key=lambda found: -found[0]):
         unbound = scope.unbound(placing.patch) if placing.patch else None
         if unbound is not None and (patch := scope.with_imports(placing.patch, unbound)):
             summary = f"{placing.verb} line {placing.line} of {node.qualname} in {node.file}"
-            best.setdefault(patch, Candidate(patch, summary, _support(promise, placing.fit)))
+            support = _support(promise, placing.fit)
+            long_shot = support * math.sqrt(situation.suspect.score) < _FAR_FETCHED
+            doubt = "the model finds this edit unlikely, or the evidence hardly points here" if long_shot else ""
+            best.setdefault(patch, Candidate(patch, summary, support, doubt, long_shot=long_shot))
     return sorted(best.values(), key=lambda candidate: -candidate.support)
 
 

@@ -1,6 +1,10 @@
 """The model writes a definition that the code uses and nothing defines."""
 
+from difflib import SequenceMatcher
+
+from regraft.asg.graph import Graph
 from regraft.asg.patch import Patch
+from regraft.asg.schema import Node
 from regraft.asg.surgery import add_node
 from regraft.errors import RegraftError
 from regraft.reflect.model.protocol import Chat, Model
@@ -12,7 +16,7 @@ from regraft.reflect.propose.candidate import Attempt, Proposal, Situation
 from regraft.reflect.propose.prompt import facts
 from regraft.reflect.propose.prompt.asking import ask, user
 from regraft.reflect.propose.prompt.excerpt import Code, Window
-from regraft.reflect.propose.prompt.lines import headers_of, logical_lines
+from regraft.reflect.propose.prompt.lines import Line, headers_of, logical_lines
 from regraft.reflect.propose.rewrite import proposal
 from regraft.reflect.propose.structural import MissingNode, missing_node
 
@@ -34,18 +38,36 @@ def _chat(situation: Situation, missing: MissingNode, attempt: Attempt, scale: f
     graph = situation.graph
     parent = graph.node(missing.parent)
     place = f"class {parent.name}" if parent.kind == "class" else parent.file
-    siblings = [node for node in graph.children(parent.id) if node.kind != "external"]
-    words = set(missing.name.lower().split("_")) - {""}
-    siblings.sort(key=lambda node: -len(words & set(node.name.lower().split("_"))))
+    siblings = _most_alike(graph, missing)
+    # Each attempt sees another neighbour whole, as a pattern to follow.
+    patterns = [node for node in siblings[:3] if node.kind == "function"]
+    pattern = patterns[len(attempt.earlier) // 2 % len(patterns)] if patterns else None
     verdict = facts.clipped(attempt.earlier[-1].verdict, int(300 * scale)) if attempt.earlier else ""
     text = facts.paragraphs(
         facts.failure_facts(situation, scale),
         f"{missing.name} is used here, and not defined:\n{facts.fenced(_uses(situation, missing, scale))}",
-        facts.listed(f"{place} has:", situation, siblings[: int(6 * scale)]),
+        facts.listed(f"{place} has:", situation, [node for node in siblings[: int(5 * scale)] if node != pattern]),
+        f"This one is like it:\n{facts.fenced(_whole(graph, pattern, int(800 * scale)))}" if pattern else "",
         f"An earlier try did not work: {verdict}" if verdict else "",
         f"Write `{missing.signature}` for {place}. Answer with its definition alone, in one code block.",
     )
     return (user(text),)
+
+
+def _most_alike(graph: Graph, missing: MissingNode) -> list[Node]:
+    """Its neighbours to be, less those that use it."""
+    users = {site.scope for site in missing.sites}
+    others = [node for node in graph.children(missing.parent) if node.kind != "external" and node.id not in users]
+    return sorted(others, key=lambda node: -SequenceMatcher(None, node.name, missing.name).ratio())
+
+
+def _whole(graph: Graph, node: Node, length: int) -> str:
+    return facts.clipped("\n".join(line.text for line in _lines(graph, node)), length)
+
+
+def _lines(graph: Graph, node: Node) -> list[Line]:
+    every = logical_lines(graph.sources[node.file].lines(node.start_line, node.end_line), node.start_line)
+    return [line for line in every if not line.is_docstring]
 
 
 def _uses(situation: Situation, missing: MissingNode, scale: float) -> str:
@@ -56,9 +78,7 @@ def _uses(situation: Situation, missing: MissingNode, scale: float) -> str:
     parts = []
     for scope, numbers in shown.items():
         node = situation.graph.node(scope)
-        source = situation.graph.sources[node.file]
-        every = logical_lines(source.lines(node.start_line, node.end_line), node.start_line)
-        lines = [line for line in every if not line.is_docstring]
+        source, lines = situation.graph.sources[node.file], _lines(situation.graph, node)
         uses = [index for index, line in enumerate(lines) if not numbers.isdisjoint(line.numbers)]
         near = {index for index in range(len(lines)) if any(abs(index - use) <= 3 * scale for use in uses)}
         kept = near | {header for index in near for header in headers_of(lines, index)}

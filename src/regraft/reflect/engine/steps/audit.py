@@ -88,8 +88,8 @@ def _keep(state: State, new: Stage, change: Change) -> Change:
     mends = new.mended > parent.mended
     remaining = set(state.to_mend(new)) - change.excused.keys()
     if not (mends and remaining <= parent.failures.keys() - set(hypothesis.tests)):
-        structural = _BEHIND_A_MENDED_ERROR if mends else _BEHIND_AN_ERROR
-        weight = parent.weight * (structural if hypothesis.proposer == "structural" else _SIDE_BRANCH)
+        behind = _BEHIND_A_MENDED_ERROR if mends else _BEHIND_AN_ERROR
+        weight = parent.weight * (behind if hypothesis.proposer in ("structural", "missing") else _SIDE_BRANCH)
         new = replace(new, weight=weight if weight >= _LIGHTEST_BRANCH else 0)
         hypothesis = with_verdict(hypothesis, "it gets the tests further, and some still fail")
         return replace(change, summary=f"a side branch: {change.summary}", stages=(new,), plan=(hypothesis,))

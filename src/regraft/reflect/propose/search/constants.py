@@ -28,10 +28,16 @@ def _numbers(site: Site) -> Iterator[Mutation]:
         if not isinstance(value, int | float):
             continue
         if isinstance(value, int):
-            for other in (value + 1, value - 1):
+            for other in (other for other in (value + 1, value - 1) if not _is_idle(node, other)):
                 yield swap(node, str(other), (0.6 if site.off_by_one or named else 0.45) * (1 if other >= 0 else 0.4))
         for fitted in _fitted(value, *site.compared):
             yield swap(node, repr(fitted), 0.3, "" if named else _FITTED)
+
+
+def _is_idle(node: Syntax, value: int) -> bool:
+    """`x + 0` is only a roundabout way to drop the number."""
+    parent = node.parent
+    return bool(parent and parent.type == "binary_operator" and parent.children[1].type == "+" and value == 0)
 
 
 def _fitted(value: float, left: object, right: object) -> Iterator[float]:

@@ -28,9 +28,12 @@ def mutations(site: Site) -> Iterator[Mutation]:
 def _operators(site: Site) -> Iterator[Mutation]:
     for node in site.find("binary_operator", "boolean_operator", "comparison_operator", "augmented_assignment"):
         suffix = "=" * (node.type == "augmented_assignment")
+        # `x * 1` is only a roundabout way to drop the 1.
+        idle = {"*", "/", "//", "**"} if node.type == "binary_operator" and "1" in map(text, parts(node)) else set()
         for operator in node.children_by_field_name("operator") or node.children_by_field_name("operators"):
             for rank, other in enumerate(_INSTEAD.get(operator.type.removesuffix(suffix), "").split()):
-                yield swap(operator, other.replace("_", " ") + suffix, 0.9 if rank == 0 else 0.55 - 0.03 * rank)
+                if other not in idle:
+                    yield swap(operator, other.replace("_", " ") + suffix, 0.9 if rank == 0 else 0.55 - 0.03 * rank)
             if suffix:
                 yield swap(operator, "=", 0.2)
     for assignment in site.find("assignment"):
@@ -68,6 +71,8 @@ def _bounds(site: Site) -> Iterator[Mutation]:
     for node in site.find("binary_operator"):
         if node.children[1].type in ("+", "-") and text(node.children[-1]) == "1":
             yield swap(node, text(node.children[0]), odds * 1.4)
+        elif node.children[1].type == "+" and text(node.children[0]) == "1":
+            yield swap(node, text(node.children[-1]), odds * 1.4)
     for node in site.find("identifier", "call", "binary_operator", "attribute", "subscript"):
         if (fit := _is_bound(node)) and _varies(site, node) and not text(node).endswith(("+ 1", "- 1")):
             spelled = (
