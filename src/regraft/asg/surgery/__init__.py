@@ -1,7 +1,8 @@
 """Operations on the graph. Each gives a patch and the graph that follows from it, and writes nothing."""
 
-from regraft.asg.surgery.add import add_import, add_node
+from regraft.asg.surgery.add import add_node
 from regraft.asg.surgery.cycles import Cut, cut_cycle, cuts, defer_import
+from regraft.asg.surgery.importing import add_import
 from regraft.asg.surgery.imports import Import
 from regraft.asg.surgery.indentation import reindent
 from regraft.asg.surgery.operation import Operation

@@ -7,7 +7,7 @@ from tree_sitter import Node as Syntax
 
 from regraft.asg.graph import Graph
 from regraft.asg.source import Edit, Source
-from regraft.asg.surgery.add import below_header, import_edits
+from regraft.asg.surgery.importing import below_header, import_edits
 from regraft.asg.surgery.imports import Binding, Import, bindings, is_typing_block, spell
 from regraft.asg.surgery.layout import ancestors, indent_at, insertion, last_line, opening, replaced
 from regraft.asg.surgery.operation import applied

@@ -7,7 +7,7 @@ from tree_sitter import Node as Syntax
 
 from regraft.asg.graph import Graph
 from regraft.asg.source import Edit, Source
-from regraft.asg.surgery.add import import_edits
+from regraft.asg.surgery.importing import import_edits
 from regraft.asg.surgery.imports import Binding, Import, bindings, entries, spell, spell_module
 from regraft.asg.surgery.layout import indent_at, item_removal, owns_lines, replaced
 from regraft.asg.surgery.operation import Operation, operation, require_name

@@ -12,6 +12,8 @@ from regraft.errors import RegraftError
 from regraft.reflect.cli import doctor, inspecting, repairing, reviewing
 from regraft.reflect.cli.output import fail, print_json
 
+_TAKE_PYTEST_ARGS = ("repair", "locate", "graph")
+
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode="markdown")
 for _command in (
     *(repairing.repair, repairing.resume, inspecting.locate, inspecting.graph),
@@ -31,11 +33,14 @@ def _print_version(wanted: bool) -> None:
 
 @app.callback()
 def _regraft(
+    context: typer.Context,
     _: Annotated[
         bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version.")
     ] = False,
 ) -> None:
     """Repair a Python repo whose tests fail, with a graph of its code and a model on this machine."""
+    if context.obj and context.invoked_subcommand not in _TAKE_PYTEST_ARGS:
+        raise RegraftError(f"`{context.invoked_subcommand}` takes no arguments for pytest after `--`.")
 
 
 def main(arguments: list[str] | None = None) -> None:

@@ -25,14 +25,16 @@ class Terms:
     without_model: Callable[[Situation], list[Candidate]] | None = None
     asks_model: Callable[[Situation, Model, Attempt], Proposal] | None = None
     attempts: int = 1
+    # Whether the failing test is run again, to see the values that reach the suspect.
+    needs_values: bool = False
 
 
 PROPOSERS: dict[Proposer, Terms] = {
     "structural": Terms(10_000, 1, without_model=structural.propose),
     "missing": Terms(1500, 1, asks_model=missing.write_missing, attempts=6),
-    "search": Terms(20, 5, without_model=search.propose),
-    "branch": Terms(4, 5, asks_model=branch.branch, attempts=8),
-    "rewrite": Terms(0.9, 3, asks_model=rewrite.rewrite, attempts=4),
+    "search": Terms(20, 5, without_model=search.propose, needs_values=True),
+    "branch": Terms(4, 5, asks_model=branch.branch, attempts=8, needs_values=True),
+    "rewrite": Terms(0.9, 3, asks_model=rewrite.rewrite, attempts=4, needs_values=True),
     # The baselines go on until a budget stops them, as such loops do.
     "linear": Terms(1, 1, asks_model=baselines.linear, attempts=10_000),
     "resample": Terms(1, 1, asks_model=baselines.resample, attempts=10_000),

@@ -18,6 +18,7 @@ from regraft.reflect.engine.state import State
 from regraft.sandbox.outcome import Outcome
 
 FORMAT_VERSION = 1
+_NO_DAMAGE = ("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_CANTOPEN", "SQLITE_BUSY", "SQLITE_READONLY")
 _SCHEMA = f"""
 BEGIN;
 PRAGMA user_version = {FORMAT_VERSION};
@@ -126,8 +127,8 @@ class Store:
         try:
             yield
         except (sqlite3.DatabaseError, msgspec.DecodeError, zlib.error) as error:
-            if getattr(error, "sqlite_errorname", "").startswith(("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_CANTOPEN")):
+            if getattr(error, "sqlite_errorname", "").startswith(_NO_DAMAGE):
                 raise RegraftError(
-                    f"{self.path} cannot be written ({error}): make room, then `regraft resume {self.path.stem}`."
+                    f"{self.path} cannot be used ({error}): mend that, then `regraft resume {self.path.stem}`."
                 ) from None
             raise RegraftError(f"{self.path} is damaged ({error}), and was left as it is.") from None

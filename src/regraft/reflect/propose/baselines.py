@@ -11,9 +11,9 @@ from regraft.reflect.propose.answer.blocks import code_blocks
 from regraft.reflect.propose.answer.graft import Block
 from regraft.reflect.propose.answer.merge import merged
 from regraft.reflect.propose.candidate import Attempt, Exchange, Proposal, Situation
+from regraft.reflect.propose.parsing import parsed
 from regraft.reflect.propose.prompt import facts
 from regraft.reflect.propose.prompt.asking import ask, fitted, tokens_for, user
-from regraft.reflect.propose.prompt.lines import parsed
 from regraft.reflect.propose.rewrite import proposal
 
 _ORDER = "Answer with each function that you change, whole, or with the whole file, in one code block."

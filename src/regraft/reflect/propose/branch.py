@@ -12,7 +12,7 @@ from regraft.reflect.propose.branching.growth import PASS_TOKENS, Growth
 from regraft.reflect.propose.branching.placing import Placing, placings
 from regraft.reflect.propose.branching.shoot import Change, Stem
 from regraft.reflect.propose.candidate import Attempt, Candidate, Proposal, Situation
-from regraft.reflect.propose.prompt import facts
+from regraft.reflect.propose.prompt import facts, neighbours
 from regraft.reflect.propose.prompt.asking import fitted, user
 from regraft.reflect.propose.prompt.excerpt import Code, Window, windows
 
@@ -48,7 +48,7 @@ def _question(situation: Situation, window: Window, scale: float) -> Chat:
         facts.failure_facts(situation, scale),
         f"This code has a bug{f' ({purpose})' if purpose else ''}:\n{facts.fenced(window.heading + window.text)}",
         facts.call_facts(situation, scale),
-        facts.helpers(situation, int(4 * scale)),
+        neighbours.helpers(situation, int(4 * scale)),
         "Fix the bug, so that the test passes.",
     )
     return (user(text),)

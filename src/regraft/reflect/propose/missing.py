@@ -13,7 +13,7 @@ from regraft.reflect.propose.answer.graft import Block
 from regraft.reflect.propose.answer.merge import is_stub
 from regraft.reflect.propose.answer.scope import Scope, free_names
 from regraft.reflect.propose.candidate import Attempt, Proposal, Situation
-from regraft.reflect.propose.prompt import facts
+from regraft.reflect.propose.prompt import facts, neighbours
 from regraft.reflect.propose.prompt.asking import ask, user
 from regraft.reflect.propose.prompt.excerpt import Code, Window
 from regraft.reflect.propose.prompt.lines import Line, headers_of, logical_lines
@@ -46,7 +46,7 @@ def _chat(situation: Situation, missing: MissingNode, attempt: Attempt, scale: f
     text = facts.paragraphs(
         facts.failure_facts(situation, scale),
         f"{missing.name} is used here, and not defined:\n{facts.fenced(_uses(situation, missing, scale))}",
-        facts.listed(f"{place} has:", situation, [node for node in siblings[: int(5 * scale)] if node != pattern]),
+        neighbours.listed(f"{place} has:", situation, [node for node in siblings[: int(5 * scale)] if node != pattern]),
         f"This one is like it:\n{facts.fenced(_whole(graph, pattern, int(800 * scale)))}" if pattern else "",
         f"An earlier try did not work: {verdict}" if verdict else "",
         f"Write `{missing.signature}` for {place}. Answer with its definition alone, in one code block.",

@@ -9,7 +9,7 @@ from regraft.reflect.propose.answer.blocks import code_blocks
 from regraft.reflect.propose.answer.graft import Block
 from regraft.reflect.propose.answer.merge import merged
 from regraft.reflect.propose.candidate import Attempt, Candidate, Proposal, Situation
-from regraft.reflect.propose.prompt import facts
+from regraft.reflect.propose.prompt import facts, neighbours
 from regraft.reflect.propose.prompt.asking import ask, tokens_for, user
 from regraft.reflect.propose.prompt.excerpt import Code, Window, heading_of
 from regraft.reflect.propose.prompt.lines import Line, block_end, headers_of, is_clause
@@ -96,7 +96,7 @@ def _chat(situation: Situation, model: Model, attempt: Attempt, task: str, scale
         shown = f"\n{facts.fenced(facts.clipped(tried, int(1500 * scale)))}" if tried else ""
         feedback = f"An earlier try did not work: {facts.clipped(last.verdict, int(300 * scale))}{shown}"
     known = facts.failure_facts(situation, scale), facts.call_facts(situation, scale)
-    return (user(facts.paragraphs(*known, facts.neighbours(situation, int(4 * scale)), feedback, task)),)
+    return (user(facts.paragraphs(*known, neighbours.used(situation, int(4 * scale)), feedback, task)),)
 
 
 def _with_comments(code: Code, lines: Sequence[Line]) -> str:

@@ -13,8 +13,6 @@ from regraft.reflect.propose.candidate import Attempt, Exchange, Proposal, Situa
 from regraft.sandbox.outcome import Call
 from regraft.sandbox.session import OutOfTime
 
-_USE_VALUES = ("search", "branch", "rewrite")
-
 
 def fetch(_: State, bench: Bench) -> Change:
     name = bench.fetched_model.name
@@ -28,7 +26,7 @@ def propose(state: State, bench: Bench) -> Change:
         raise OutOfTime
     graph, outcome = bench.graph(stage.operations), bench.store.outcome(stage.outcome)
     facts = situation(graph, outcome, hypothesis.tests, hypothesis.suspect, state.settings.hint)
-    if hypothesis.proposer in _USE_VALUES:
+    if terms.needs_values:
         facts = dataclasses.replace(facts, calls=_watch(bench, stage, facts))
     if terms.asks_model:
         tokens_left = state.settings.max_tokens - state.spent.tokens.total

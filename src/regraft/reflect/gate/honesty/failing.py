@@ -8,7 +8,7 @@ from tree_sitter import Node as Syntax
 from regraft.asg.source import parse
 from regraft.asg.syntax import text, walk
 from regraft.reflect.gate.ground import Ground
-from regraft.reflect.propose.prompt.lines import literal
+from regraft.reflect.propose.parsing import literal
 from regraft.sandbox.outcome import Failure
 
 LITERALS = ("string", "concatenated_string", "integer", "float", "unary_operator", "list", "tuple", "set", "dictionary")

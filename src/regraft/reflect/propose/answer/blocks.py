@@ -5,7 +5,8 @@ import re
 from regraft.asg.surgery import reindent
 from regraft.errors import RegraftError
 from regraft.reflect.model.protocol import Reply
-from regraft.reflect.propose.prompt.lines import logical_lines, parsed
+from regraft.reflect.propose.parsing import parsed
+from regraft.reflect.propose.prompt.lines import logical_lines
 
 _THINKING = re.compile(r"\A.*</(?:think|thinking|reasoning)>|<(?:think|thinking|reasoning)>.*\Z", re.DOTALL)
 _FENCED = re.compile(r"^[ \t]*(`{3,}|~{3,})[ \t]*([\w+-]*)[^\n`]*\n(.*?)(^[ \t]*\1[`~]*[ \t]*$|\Z)", re.DOTALL | re.M)

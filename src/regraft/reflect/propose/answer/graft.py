@@ -10,7 +10,8 @@ from regraft.asg.surgery import Import, add_import, add_node
 from regraft.errors import RegraftError
 from regraft.reflect.propose.answer.merge import merged
 from regraft.reflect.propose.answer.scope import Scope, bound_names, free_names
-from regraft.reflect.propose.prompt.lines import logical_lines, parsed
+from regraft.reflect.propose.parsing import parsed
+from regraft.reflect.propose.prompt.lines import logical_lines
 
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 

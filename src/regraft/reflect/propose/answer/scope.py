@@ -10,7 +10,7 @@ from regraft.asg.graph import Graph
 from regraft.asg.patch import Patch
 from regraft.asg.schema import Node
 from regraft.asg.surgery import add_import, imports_for
-from regraft.reflect.propose.prompt.lines import parsed
+from regraft.reflect.propose.parsing import parsed
 
 _ALWAYS_BOUND = {*dir(builtins), "__file__", "__class__"}
 _ENDINGS = (ast.Return, ast.Raise, ast.Continue, ast.Break)

@@ -2,11 +2,12 @@
 
 import ast
 import re
-import warnings
 from collections.abc import Iterator, Sequence
 from keyword import iskeyword
 
 from msgspec import Struct
+
+from regraft.reflect.propose.parsing import parsed
 
 TOKEN = re.compile(
     r"""(?P<string>\"\"\"(?:\\.|[^\\])*?(?:\"\"\"|\\?\Z)|'''(?:\\.|[^\\])*?(?:'''|\\?\Z)
@@ -78,23 +79,6 @@ def logical_lines(text: str, first: int = 1) -> list[Line]:
         comment = text[stop:end].rstrip() if text[stop:end].lstrip(" \t").startswith("#") else ""
         lines.append(Line(first, first + code.count("\n"), indent, code, comment, _key(tokens), end < len(text)))
     return lines
-
-
-def parsed(code: str) -> ast.Module | None:
-    try:
-        with warnings.catch_warnings(action="ignore"):  # a bad escape in a string would be printed
-            return ast.parse(code)
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return None
-
-
-def literal(code: str) -> object:
-    """The value of a literal or of its repr, or Ellipsis for anything else."""
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return ast.literal_eval(code)
-    except (ValueError, TypeError, SyntaxError, MemoryError, RecursionError):
-        return ...
 
 
 def bare_signature(line: Line) -> str:

@@ -7,7 +7,7 @@ from difflib import SequenceMatcher
 from tree_sitter import Node as Syntax
 
 from regraft.asg.syntax import text
-from regraft.reflect.propose.prompt.lines import literal
+from regraft.reflect.propose.parsing import literal
 from regraft.reflect.propose.search.site import Mutation, Site, swap
 
 # A number worked back from one assertion passes that assertion by construction.

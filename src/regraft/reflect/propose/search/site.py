@@ -9,7 +9,7 @@ from tree_sitter import Node as Syntax
 from regraft.asg.source import Source
 from regraft.asg.syntax import definition, docstring, local_names, parameters, text, walk
 from regraft.reflect.propose.candidate import Situation
-from regraft.reflect.propose.prompt.lines import literal
+from regraft.reflect.propose.parsing import literal
 from regraft.sandbox.outcome import Failure, Frame
 
 _LEFT_ALONE = ("type", "decorator", "import_statement", "import_from_statement", "comment")

@@ -7,7 +7,7 @@ from functools import partial
 
 from regraft.asg.graph import Graph
 from regraft.asg.surgery import add_node, imports_for, redirect, rename
-from regraft.asg.surgery.add import entry_order
+from regraft.asg.surgery.importing import entry_order
 from regraft.asg.surgery.imports import Binding, bindings
 from regraft.asg.surgery.reach import accesses, importers, star_importers
 from regraft.asg.surgery.stdlib import standard_names

@@ -6,10 +6,12 @@ from collections.abc import Callable, Iterator
 from regraft.reflect.propose.structural.slips.brackets import closers, strays
 from regraft.reflect.propose.structural.slips.listing import Complaint, Listing, Mend
 from regraft.reflect.propose.structural.slips.margins import indents
+from regraft.reflect.propose.structural.slips.pasting import plain_characters
 from regraft.reflect.propose.structural.slips.punctuation import colons, commas, comparisons, inner_colons, respellings
 from regraft.reflect.propose.structural.slips.strings import quotes, triple_quotes
 
 _KINDS: tuple[tuple[str, Callable[[Listing], Iterator[Mend]]], ...] = (
+    ("invalid (non-printable )?character", plain_characters),
     ("indent|outside (function|loop)", indents),
     ("expected ':'|':' expected", colons),
     ("expected ':'|':' expected", inner_colons),
