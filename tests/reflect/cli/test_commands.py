@@ -149,3 +149,8 @@ def test_light_commands_load_no_model_library(make_repo, word):
     loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert (done.returncode, "typer" in loaded) == (0, True)
     assert loaded.isdisjoint({"llama_cpp", "openai", "huggingface_hub", "gguf"})
+
+
+def test_arguments_for_pytest_are_refused_where_they_would_be_ignored(make_repo):
+    refusal = regraft_json(make_repo(SHOP), "resume", "some-run", "--", "-k", "total")
+    assert refusal["reason"] == "`resume` takes no arguments for pytest after `--`."

@@ -94,3 +94,10 @@ def test_cleaning_removes_the_report_beside_a_run(make_repo):
     path.with_suffix(".html").write_text("the user's source")
     history.clean(0, waiting=False)
     assert list(path.parent.iterdir()) == []
+
+
+def test_a_read_only_database_is_not_called_damaged(make_repo):
+    with started(make_repo(SHOP), Settings(model="none"), Watcher()) as run:
+        run.store._db.execute("PRAGMA query_only = ON")
+        with pytest.raises(regraft.RegraftError, match="cannot be written"):
+            run.advance()

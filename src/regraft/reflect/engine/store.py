@@ -129,6 +129,7 @@ class Store:
         except (sqlite3.DatabaseError, msgspec.DecodeError, zlib.error) as error:
             if getattr(error, "sqlite_errorname", "").startswith(_NO_DAMAGE):
                 raise RegraftError(
-                    f"{self.path} cannot be used ({error}): mend that, then `regraft resume {self.path.stem}`."
+                    f"{self.path} cannot be written ({error}): make room or unlock it, "
+                    f"then `regraft resume {self.path.stem}`."
                 ) from None
             raise RegraftError(f"{self.path} is damaged ({error}), and was left as it is.") from None

@@ -56,3 +56,10 @@ def test_gives_back_the_file_as_it_was(make_repo, slips):
         broken = broken.replace(right, wrong)
     root = make_repo({"main.py": broken.encode(), "test_it.py": "import main\nassert main.first([1], 1) == []"})
     assert repair(root) == {"main.py": GOOD}
+
+
+def test_pasted_code_gets_plain_characters_and_its_strings_keep_theirs(make_repo):
+    good = 'def f(n):\n    word = "it\u2019s\u00a0\u2013"\n    # \u201cso\u201d\n    return word, n - 1\n'
+    pasted = good.replace("    ", "\u00a0" * 4).replace('= "', "= \u201c").replace('"', "\u201d").replace("-", "\u2013")
+    root = make_repo({"main.py": pasted.encode(), "test_it.py": "import main\nassert main.f(1)[1] == 0"})
+    assert repair(root) == {"main.py": good}
