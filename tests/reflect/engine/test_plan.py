@@ -1,3 +1,5 @@
+import pytest
+
 import regraft
 from tests.repos import BANNER, MENDED_TOTAL, RIGHT_BANNER, SHOP, STOCK, TEST_TOTAL, WRONG_BANNER, contents
 from tests.repos import regraft as run_command
@@ -149,3 +151,11 @@ def test_two_blind_edits_that_fit_one_node_to_one_test_are_doubted(make_repo):
         "unrepaired",
         "it piles a blind edit on another guess at the same node",
     )
+
+
+@pytest.mark.parametrize(("tests", "status"), [(2, "unrepaired"), (3, "repaired")])
+def test_unwrapping_a_call_is_believed_once_three_tests_want_the_bare_value(make_repo, tests, status):
+    rows = (f"def test_{n}():\n    assert f('a{n}') == ['a{n}']\n" for n in range(tests))
+    repo = make_repo({"m.py": "def f(s):\n    return [ascii(s)]\n", "test_m.py": "from m import f\n" + "".join(rows)})
+    with scripted_server([fenced("def f(s):\n    return [s]")]) as server:
+        assert regraft.repair(repo, model=server.url).status == status

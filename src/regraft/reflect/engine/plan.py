@@ -27,13 +27,19 @@ class Terms:
     attempts: int = 1
     # Whether the failing test is run again, to see the values that reach the suspect.
     needs_values: bool = False
+    # Whether there is anything to ask this model about a group of failures.
+    suits: Callable[[Model, Situation], object] = lambda *_: True
 
 
 PROPOSERS: dict[Proposer, Terms] = {
     "structural": Terms(10_000, 1, without_model=structural.propose),
-    "missing": Terms(1500, 1, asks_model=missing.write_missing, attempts=6),
+    "missing": Terms(
+        1500, 1, asks_model=missing.write_missing, attempts=6, suits=lambda _, it: structural.missing_node(it)
+    ),
     "search": Terms(20, 5, without_model=search.propose, needs_values=True),
-    "branch": Terms(4, 5, asks_model=branch.branch, attempts=8, needs_values=True),
+    "branch": Terms(
+        4, 5, asks_model=branch.branch, attempts=8, needs_values=True, suits=lambda model, _: model.can_branch
+    ),
     "rewrite": Terms(0.9, 3, asks_model=rewrite.rewrite, attempts=4, needs_values=True),
     # The baselines go on until a budget stops them, as such loops do.
     "linear": Terms(1, 1, asks_model=baselines.linear, attempts=10_000),
@@ -76,17 +82,10 @@ def _groups_to_plan(state: State, stage: Stage) -> list[FailureGroup]:
 
 
 def _proposers(settings: Settings, model: Model | None, first: Situation) -> Iterator[Proposer]:
-    wanted: list[Proposer] = [settings.strategy] if settings.strategy != "graph" else _graph_proposers(model, first)
-    return (name for name in wanted if name not in settings.without and (model or not PROPOSERS[name].asks_model))
-
-
-def _graph_proposers(model: Model | None, first: Situation) -> list[Proposer]:
-    names: list[Proposer] = ["structural", "search", "rewrite"]
-    if model and model.can_branch:
-        names.append("branch")
-    if model and structural.missing_node(first):
-        names.append("missing")
-    return names
+    for name, terms in PROPOSERS.items():
+        wanted = name not in _BASELINES if settings.strategy == "graph" else name == settings.strategy
+        if wanted and name not in settings.without and (not terms.asks_model or (model and terms.suits(model, first))):
+            yield name
 
 
 def _question(graph: Graph, stage: Stage, group: FailureGroup, suspect: Suspect, proposer: Proposer) -> str:

@@ -13,6 +13,9 @@ from regraft.reflect.protected import Protected
 from regraft.sandbox.outcome import Outcome, TestResult
 from regraft.sandbox.session import Sandbox, Trial
 
+# A wrong edit often meets one expected value by chance, and seldom this many.
+_BEYOND_CHANCE = 3
+
 
 @dataclass(frozen=True)
 class Ground:
@@ -47,6 +50,12 @@ class Ground:
 
     def try_all(self, trials: Iterable[Trial]) -> list[tuple[TestResult, ...]]:
         return list(self.sandbox.try_each(self.files, self.outcome, trials, deadline=self.deadline))
+
+    def rule_out_chance(self, failing: Iterable[str]) -> bool:
+        """Whether these tests want several different values. Either side of a comparison may be the wanted one."""
+        failures = (self.results[test].failure for test in failing)
+        pairs = [failure.compared for failure in failures if failure and failure.compared]
+        return bool(pairs) and all(len(set(side)) >= _BEYOND_CHANCE for side in zip(*pairs, strict=True))
 
     def within(self, seconds: float, tests: Iterable[str]) -> tuple[str, ...]:
         """The first of some tests, as many as have taken about that long."""

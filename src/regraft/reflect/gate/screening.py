@@ -25,8 +25,6 @@ _LARGEST_BATCH = 24
 _GUARD_SECONDS = 0.6
 _TARGET_SECONDS = 0.3
 _MOST_HUNKS = 8
-# A wrong edit often meets one expected value by chance, and seldom this many.
-_BEYOND_CHANCE = 3
 
 
 class Screening:
@@ -105,17 +103,11 @@ class Screening:
         finding = examine(ground, candidate.patch)
         if finding.cheat:
             return self._turn_down(finding.cheat, counts=passes)
-        cleared = candidate.long_shot and self._rules_out_chance(mends)
+        cleared = candidate.long_shot and ground.rule_out_chance(mends)
         candidate = replace(candidate, doubt=finding.doubt if cleared else candidate.doubt or finding.doubt)
         if passes or not candidate.doubt:
             self.finalists.append(Finalist(candidate, mends, complete=len(mends) > len(others)))
         return None
-
-    def _rules_out_chance(self, mends: Sequence[str]) -> bool:
-        """Whether the tests want several different values. Either side of a comparison may be the wanted one."""
-        failures = (self.ground.results[test].failure for test in mends)
-        pairs = [failure.compared for failure in failures if failure and failure.compared]
-        return bool(pairs) and all(len(set(side)) >= _BEYOND_CHANCE for side in zip(*pairs, strict=True))
 
     def _needed(self, patch: Patch, tests: tuple[str, ...]) -> Patch:
         """Less the hunks that the tests can do without, and the code that it made unreachable."""

@@ -33,8 +33,10 @@ def drops_behaviour(revision: Revision, failing: Failing) -> str:
     return ""
 
 
-def only_deletes(revision: Revision, _: Failing) -> str:
-    kinds = (*_ACTIONS, *_BRANCHES, "boolean_operator", "call")
+def only_deletes(revision: Revision, failing: Failing) -> str:
+    """To unwrap a call is believed if enough tests ask for the bare value."""
+    calls = () if failing.ground.rule_out_chance(failing.ground.targets) else ("call",)
+    kinds = (*_ACTIONS, *_BRANCHES, "boolean_operator", *calls)
     fewer = len(revision.removed(*kinds)) > len(revision.added(*kinds))
     if fewer and not _has_new_tokens(revision):
         return "it only deletes code"
