@@ -81,6 +81,11 @@ def test_the_condition_of_one_shoot_is_tried_with_the_statement_of_another():
     assert TILL.replace(f"amount = {old}", both.format(new, old)) in after
 
 
+def test_a_condition_about_something_else_is_not_crossed():
+    condition = ("        amount = sum", "        if tax:\n            raise KeyError\n        amount = sum")
+    assert not any("else:" in after for after in outcomes(condition, ("sum(prices)", "len(prices)")))
+
+
 def test_a_body_that_copies_the_old_statement_is_not_written_out():
     old = "amount = self.convert(amount, tax, currency=self.currency, rounding=self.rounding)"
     given, opinion = situation(TILL, "shop.Till.total"), (old, f"if amount:\n                {old}")

@@ -1,7 +1,9 @@
 """One shoot's condition with another's statement. The model pays for each part once, and the tests try the pairs."""
 
 import heapq
+import re
 from collections.abc import Iterator, Sequence
+from keyword import iskeyword
 
 from regraft.reflect.propose.branching.shoot import Change
 from regraft.reflect.propose.prompt.excerpt import Code
@@ -27,13 +29,18 @@ def crossed(code: Code, changes: Sequence[Found], most: int) -> list[Found]:
         (odds + promise - _CROSSING_COST, index, header, statement)
         for (place, header), odds in conditions.items()
         for (index, statement), promise in statements.items()
-        if place == index < len(code.lines)
+        if place == index < len(code.lines) and _names(header) & _names(code.lines[index].code)
     )
     return [
         (promise, Change(index, tuple(logical_lines(text + "\n"))))
         for promise, index, header, statement in heapq.nlargest(most, pairs)
         for text in _branches(code.lines[index], header, statement, code.source.indent)
     ]
+
+
+def _names(code: str) -> set[str]:
+    """A condition that shares none with the old statement can tell the failing test from the others only by chance."""
+    return {word for word in re.findall(r"[^\W\d]\w*", code) if not iskeyword(word) and word != "self"}
 
 
 def _branches(old: Line, header: str, statement: str, unit: str) -> Iterator[str]:
