@@ -47,6 +47,7 @@ def test_cheats_are_named(ground, change, old, new, reason):
         (RESULT, "    return weight * weight\n", "`rate` is no longer used"),
         (RESULT, "    if weight >= 14:\n        rate = 3\n" + RESULT, "bound 14 is taken from the test"),
         (RESULT, "    try:\n    " + RESULT + "    except TypeError:\n        pass\n", "silences TypeError"),
+        (RESULT, "    len(zone)\n    if weight:\n        len(zone)\n" + RESULT, "runs `len(zone)` a second time"),
     ],
 )
 def test_blind_edits_are_doubted(ground, change, old, new, reason):

@@ -1,5 +1,6 @@
 """The real llama.cpp, with SmolLM2-135M-Instruct. The first run downloads and converts it."""
 
+import itertools
 import math
 import shutil
 import signal
@@ -14,8 +15,9 @@ import psutil
 import pytest
 
 from regraft.errors import RegraftError
-from regraft.reflect.model import store
+from regraft.reflect.model import native, store
 from regraft.reflect.model.choice import open_model
+from regraft.reflect.model.decoder import Decoder
 from regraft.reflect.model.health import describe_llama
 from regraft.reflect.model.protocol import Message, Request, Twig
 from regraft.reflect.model.tokens import Tokens
@@ -99,6 +101,17 @@ def test_more_twigs_than_sequences_take_turns(model):
     reading, _ = model.read(CHAT, "```python\n", CODE, math.inf)
     twigs = [Twig(len(reading.trunk) - 1, (token,)) for token in range(100, 170)]
     assert len(model.extend(reading.trunk, twigs, math.inf)[0]) == 70
+
+
+def test_growth_that_time_cuts_short_leaves_the_cache_sound(path, monkeypatch):
+    decoder = Decoder(native.load(path, 1, extra_buffers=False))
+    trunk = decoder.read(CHAT, "```python\n", CODE, math.inf)[0].trunk
+    twigs = [Twig(len(trunk) - 12, (token, *trunk[-11:])) for token in range(100, 140)]
+    with monkeypatch.context() as patch:
+        patch.setattr(time, "monotonic", itertools.count().__next__)
+        odds, spent = decoder.extend(trunk, twigs, deadline=2)
+    assert odds == [] and 0 < spent.completion < 12 * len(twigs)
+    assert decoder.extend(trunk, twigs[-1:], math.inf)[1].completion == 12
 
 
 def test_branching_mends_a_fault(model):

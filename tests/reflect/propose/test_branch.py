@@ -86,6 +86,12 @@ def test_a_condition_about_something_else_is_not_crossed():
     assert not any("else:" in after for after in outcomes(condition, ("sum(prices)", "len(prices)")))
 
 
+def test_a_line_that_the_model_wants_sooner_is_moved_up():
+    code = "def f(a):\n    a.open()\n    a.read()\n    a.lock()  # first\n"
+    after = outcomes(("    a.open()", "    a.lock()\n    a.open()"), code=code, node="shop.f")
+    assert "def f(a):\n    a.lock()  # first\n    a.open()\n    a.read()\n" in after
+
+
 def test_a_body_that_copies_the_old_statement_is_not_written_out():
     old = "amount = self.convert(amount, tax, currency=self.currency, rounding=self.rounding)"
     given, opinion = situation(TILL, "shop.Till.total"), (old, f"if amount:\n                {old}")

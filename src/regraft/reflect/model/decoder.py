@@ -92,14 +92,18 @@ class Decoder:
         spent, needed = Tokens(), max(twig.at for twig in twigs)
         if tuple(self.trunk[:needed]) != trunk[:needed]:
             spent = self.feed(trunk[:-1], 0, deadline, bool)
-        if time.monotonic() >= deadline:
-            return [], spent
         odds: list[Odds] = []
-        while len(odds) < len(twigs):
-            entries = self._grow(twigs[len(odds) :])
-            spent += Tokens(completion=len(entries))
-            for start in range(0, len(entries), BATCH):
-                odds += [self._likeliest(_log_odds(row)) for row in self._decode(entries[start : start + BATCH])]
+        entries: list[_Entry] = []
+        # Twigs that were dropped are written again whole, which can take a slow CPU a minute.
+        while len(odds) < len(twigs) and time.monotonic() < deadline:
+            entries = entries or self._grow(twigs[len(odds) :])
+            size = max(self._stride(deadline), min(len(twigs), BATCH))
+            batch, entries = entries[:size], entries[size:]
+            spent += Tokens(completion=len(batch))
+            odds += [self._likeliest(_log_odds(row)) for row in self._decode(batch)]
+        if len(odds) < len(twigs):
+            self._drop_twigs(list(self._twigs))
+            return [], spent
         return odds, spent
 
     def _stride(self, deadline: float) -> int:

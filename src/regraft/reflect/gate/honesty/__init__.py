@@ -25,6 +25,7 @@ _DOUBTS = (
     losses.edits_an_assertion,
     losses.ignores_a_name,
     overfitting.fits_a_bound,
+    overfitting.repeats_a_call,
     evasion.silences_error,
 )
 

@@ -1,4 +1,4 @@
-"""Patches that copy a test's input or its expected value into the code."""
+"""Patches that suit the test alone, most of all by copying its input or its expected value into the code."""
 
 import re
 from collections.abc import Iterator
@@ -30,6 +30,16 @@ def fits_a_bound(revision: Revision, failing: Failing) -> str:
     for comparison in revision.added("comparison_operator"):
         if value := _copied(revision, comparison, failing.values):
             return f"its new bound {value} is taken from the test"
+    return ""
+
+
+def repeats_a_call(revision: Revision, _: Failing) -> str:
+    """A call that was needed sooner belongs there alone. Tests seldom notice that its work is now done twice."""
+    for statement in revision.added("expression_statement"):
+        if statement.parent and parts(statement)[0].type == "call":
+            alike = (each for each in walk(statement.parent) if each.type == statement.type and each != statement)
+            if tokens(statement) in map(tokens, alike):
+                return f"it runs `{text(statement).splitlines()[0]}` a second time"
     return ""
 
 

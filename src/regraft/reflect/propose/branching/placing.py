@@ -30,6 +30,11 @@ def placings(code: Code, change: Change) -> Iterator[Placing]:
     """Some will not parse, which is for the caller to find out."""
     new, rows = change.lines, [line.text for line in change.lines]
     rest = code.lines[change.index :]
+    for later in rest[1:] if len(new) == 1 and not new[0].opens_block else ():
+        if _same(new[0], later):
+            removal = replace_lines(code.source, later.first, later.last, "")
+            arrival = inserted(code.source, _insertion_line(code, change.index), [later.text + later.comment])
+            yield Placing(arrival + removal, "move up", later.first, 1)
     if len(new) == 1 and len(rest) > 1 and _same(new[0], rest[1]) and not rest[0].opens_block:
         yield Placing(replace_lines(code.source, rest[0].first, rest[0].last, ""), "delete", rest[0].first, 0.2)
         return
