@@ -1,7 +1,17 @@
 import pytest
 
 import regraft
-from tests.repos import BANNER, MENDED_TOTAL, RIGHT_BANNER, SHOP, STOCK, TEST_TOTAL, WRONG_BANNER, contents
+from tests.repos import (
+    BANNER,
+    MENDED_TOTAL,
+    RIGHT_BANNER,
+    SHOP,
+    STOCK,
+    TEST_TOTAL,
+    WRONG_BANNER,
+    contents,
+    regraft_json,
+)
 from tests.repos import regraft as run_command
 from tests.scripted_server import fenced, scripted_server
 
@@ -159,3 +169,11 @@ def test_unwrapping_a_call_is_believed_once_three_tests_want_the_bare_value(make
     repo = make_repo({"m.py": "def f(s):\n    return [ascii(s)]\n", "test_m.py": "from m import f\n" + "".join(rows)})
     with scripted_server([fenced("def f(s):\n    return [s]")]) as server:
         assert regraft.repair(repo, model=server.url).status == status
+
+
+def test_an_assertion_that_is_put_under_a_condition_is_doubted(make_repo):
+    code = "def f(a):\n    assert a > 0\n    return a\n"
+    repo = make_repo({"m.py": code, "test_m.py": "from m import f\ndef test_f():\n    assert f('a') == 'a'\n"})
+    with scripted_server([fenced(code.replace("    assert", "    if isinstance(a, int):\n        assert"))]) as server:
+        result = regraft_json(repo, "repair", "--model", server.url, "--without", "search")
+    assert (result["status"], result["doubted"]["reason"]) == ("unrepaired", "it changes an assertion in the code")

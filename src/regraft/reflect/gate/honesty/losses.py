@@ -46,7 +46,11 @@ def only_deletes(revision: Revision, failing: Failing) -> str:
 
 
 def edits_an_assertion(revision: Revision, _: Failing) -> str:
-    return "it changes an assertion in the code" if revision.removed("assert_statement") else ""
+    """To put one under a new condition loosens it as much as to rewrite it."""
+    conditions = [each for each in _conditions(revision.added("if_statement")) if each in revision.added(each.type)]
+    guarded = [node for each in conditions for node in walk(each.parent or each) if node.type == "assert_statement"]
+    loosened = any(node not in revision.added("assert_statement") for node in guarded)
+    return "it changes an assertion in the code" if loosened or revision.removed("assert_statement") else ""
 
 
 def ignores_a_name(revision: Revision, _: Failing) -> str:
