@@ -54,3 +54,4 @@ def test_guessing_saves_batches_and_changes_no_answer(seed, temperature):
 def test_a_guess_follows_the_longest_match():
     assert draft([1, 2, 3, 4, 5, 6, 7, 9, 2, 3, 4, 8, 1, 2, 3, 4]) == [5, 6, 7]
     assert draft([1, 2, 3, 9, 2, 3]) == []
+    assert draft([*range(40), *range(12)]) == list(range(12, 27))

@@ -41,7 +41,7 @@ def load(path: Path, threads: int, extra_buffers: bool) -> Loaded:
     """On the GPU if the build has one and the model fits there, else on the CPU."""
     for gpu_layers in (-1, 0) if llama_cpp.llama_supports_gpu_offload() else (0,):
         options = llama_cpp.llama_model_default_params()
-        options.n_gpu_layers, options.use_extra_bufts = gpu_layers, extra_buffers
+        options.n_gpu_layers, options.use_extra_bufts = gpu_layers, extra_buffers and not _tiles_are_faster()
         if model := llama_cpp.llama_model_load_from_file(os.fsencode(path), options):
             can_rewind = not (llama_cpp.llama_model_is_recurrent(model) or llama_cpp.llama_model_is_hybrid(model))
             settings = _context_options(model, threads, can_rewind, on_gpu=bool(gpu_layers))
@@ -49,6 +49,12 @@ def load(path: Path, threads: int, extra_buffers: bool) -> Loaded:
                 return Loaded(model, context, can_rewind)
             llama_cpp.llama_model_free(model)
     raise RegraftError(f"llama.cpp cannot load the model {path} ({_first_error()}): delete it, or choose another.")
+
+
+def _tiles_are_faster() -> bool:
+    """Weights that are repacked into extra buffers miss the tiled kernels, which read a prompt faster on AVX2."""
+    account = build()[1]
+    return "AVX2 = 1" in account and "AVX512 = 1" not in account
 
 
 def _context_options(model: Any, threads: int, can_rewind: bool, *, on_gpu: bool) -> Any:

@@ -9,9 +9,9 @@ from regraft.reflect.model.decoder import Decoder, Logits, best_tokens
 from regraft.reflect.model.protocol import Reply, Request
 from regraft.reflect.model.tokens import Tokens
 
-# With the token before them, guesses fill llama.cpp's kernels, which take rows in fours.
-_DRAFT = 7
-_MATCH = 3
+# With the token before them, guesses fill llama.cpp's kernels, which take rows in fours or sixteens.
+_SHORT_DRAFT, _LONG_DRAFT = 3, 15
+_MATCH, _LONG_MATCH = 3, 12
 _TOP_K = 40
 _MIN_P = 0.05
 
@@ -54,14 +54,14 @@ def draft(history: list[int]) -> list[int]:
     """What followed the longest earlier occurrence of the last tokens. A short match earns a short guess."""
     tokens = np.array(history)
     ends, length = np.flatnonzero(tokens[:-1] == tokens[-1]), 1
-    while length < min(4 * _MATCH, len(history)):
+    while length < min(_LONG_MATCH, len(history)):
         longer = ends[(ends >= length) & (tokens[np.maximum(ends - length, 0)] == tokens[-1 - length])]
         if not len(longer):
             break
         ends, length = longer, length + 1
     if length < _MATCH:
         return []
-    return history[ends[-1] + 1 :][: _DRAFT if length >= 2 * _MATCH else _DRAFT // 2]
+    return history[ends[-1] + 1 :][: _LONG_DRAFT if length >= _LONG_MATCH else _SHORT_DRAFT]
 
 
 def _sampler(temperature: float, seed: int) -> Callable[[Logits], int]:
