@@ -74,6 +74,20 @@ def test_each_kind_of_test_gets_its_verdict_and_facts(open_sandbox):
     assert failures["test_subtests"].error == "AssertionError"
 
 
+def test_long_texts_are_cut_around_their_difference(open_sandbox):
+    tests = """
+        import unittest
+        GOT, WANTED = ("a" * 900 + word + "z" * 900 for word in ("cat", "mouse"))
+        def test_plain():
+            assert GOT == WANTED
+        class Case(unittest.TestCase):
+            def test_equal(self):
+                self.assertEqual(GOT, WANTED)
+    """
+    cut = tuple(repr("..." + "a" * 50 + word + "z" * 50 + "...") for word in ("cat", "mouse"))
+    assert [result.failure.compared for result in open_sandbox({"test_a.py": tests}).run({}).results] == [cut, cut]
+
+
 def test_doctests_point_at_their_example(open_sandbox):
     module = '''
         def half(n):

@@ -8,7 +8,7 @@ from typing import Any
 
 from .channel import Json
 from .paths import RepoPaths
-from .reprs import brief, cut, guarded, variables
+from .reprs import cut, guarded, sides, variables
 
 _MESSAGE_LENGTH = 2000
 # A runaway recursion keeps this many frames at each end.
@@ -42,8 +42,8 @@ class Failures:
         self._comparison: tuple[CodeType | None, list[str]] = (None, [])
         self.with_values = True
 
-    def note_comparison(self, sides: list[str], frame: FrameType) -> None:
-        self._comparison = (frame.f_code, sides)
+    def note_comparison(self, shown: list[str], frame: FrameType) -> None:
+        self._comparison = (frame.f_code, shown)
 
     def of_error(self, raised: BaseException, depth: int = 0) -> Json:
         error = unwrapped(raised)
@@ -87,13 +87,13 @@ class Failures:
         return failure
 
     def _compared(self, stack: Stack) -> list[str] | None:
-        code, sides = self._comparison
+        code, shown = self._comparison
         self._comparison = (None, [])
         if stack[-1][0].f_code is code:
-            return sides
+            return shown
         for frame, _ in stack if self.with_values else ():
             if "__unittest" in frame.f_globals and {"first", "second"} <= set(frame.f_locals):
-                return [brief(frame.f_locals["first"]), brief(frame.f_locals["second"])]
+                return sides(frame.f_locals["first"], frame.f_locals["second"])
         return None
 
     def _frames(self, stack: Stack) -> list[Json]:

@@ -11,6 +11,7 @@ from typing import Any, Callable
 
 VALUE_LENGTH = 240
 _MOST_VALUES = 24
+_AROUND_A_DIFFERENCE = 50
 _PATIENCE_SECONDS = 0.25
 _MAIN_THREAD = get_ident()
 _PLAIN = (type(None), bool, int, float, str)
@@ -58,6 +59,20 @@ def _timed(describe: Callable[[Any], str], value: object) -> str:
 
 def brief(value: object) -> str:
     return cut(guarded(_short.repr, value), VALUE_LENGTH)
+
+
+def sides(left: Any, right: Any) -> list[str]:
+    """Of a comparison. Long texts lose what they share at each end, or the cut might hide where they differ."""
+    if type(left) is type(right) is str and max(len(repr(left)), len(repr(right))) > VALUE_LENGTH:
+        head = _shared(left, right)
+        tail = _shared(left[head:][::-1], right[head:][::-1])
+        head, tail = max(0, head - _AROUND_A_DIFFERENCE), max(0, tail - _AROUND_A_DIFFERENCE)
+        left, right = ("..." * bool(head) + t[head : len(t) - tail] + "..." * bool(tail) for t in (left, right))
+    return [brief(left), brief(right)]
+
+
+def _shared(left: str, right: str) -> int:
+    return next((at for at, (one, other) in enumerate(zip(left, right)) if one != other), min(len(left), len(right)))
 
 
 def variables(scope: dict[str, Any]) -> dict[str, str]:

@@ -13,7 +13,7 @@ from _pytest.doctest import DoctestItem
 from .channel import Json
 from .collection import Collection, Wrapper, file_of
 from .reporter import Reporter
-from .reprs import brief, cut
+from .reprs import cut, sides
 
 Items = dict[str, list[pytest.Item]]
 
@@ -98,7 +98,7 @@ class Running:
     def _note_comparison(self, operator: str, left: object, right: object) -> None:
         """Stands in for pytest's diff of the two sides, which is slow."""
         with self._reporter.tracer.switched(False):
-            self._reporter.failures.note_comparison([brief(left), brief(right)], _getframe(2))
+            self._reporter.failures.note_comparison(sides(left, right), _getframe(2))
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_makereport(self, call: Any) -> Wrapper:
