@@ -123,6 +123,14 @@ class Graph:
         """A module's names, imported ones too, or a class's, with those inherited and those set on `self`."""
         return self._program.members_of(self.node(id))
 
+    def lineage(self, id: str) -> Sequence[Node]:
+        """A class and all that it inherits from, external ones too, the nearest first."""
+        found = [self.node(id)]
+        for each in found:
+            bases = (self.node(edge.target) for edge in self.edges_from(each.id, "inherits"))
+            found += [base for base in bases if base not in found]
+        return found
+
     def references(self, file: str) -> Sequence[Reference]:
         """Resolved and dangling, by position. Local variables are left out."""
         if file in self.sources and file not in self._references:

@@ -10,7 +10,7 @@ from regraft.reflect.propose.answer.scope import Scope
 from regraft.reflect.propose.branching.crossing import crossed
 from regraft.reflect.propose.branching.growth import PASS_TOKENS, Growth
 from regraft.reflect.propose.branching.placing import Placing, placings
-from regraft.reflect.propose.branching.shoot import Change, Stem
+from regraft.reflect.propose.branching.shoot import Found, Stem
 from regraft.reflect.propose.candidate import Attempt, Candidate, Proposal, Situation
 from regraft.reflect.propose.prompt import facts, neighbours
 from regraft.reflect.propose.prompt.asking import fitted, user
@@ -58,7 +58,7 @@ def _opening(window: Window) -> str:
     return f"Here is the fixed code:\n```python\n{window.heading}"
 
 
-def _placings(code: Code, passes: Sequence[Sequence[tuple[float, Change]]]) -> list[tuple[float, Placing]]:
+def _placings(code: Code, passes: Sequence[Sequence[Found]]) -> list[tuple[float, Placing]]:
     changes = [found for done in passes for found in done]
     changes += crossed(code, changes, _CROSSINGS * len(passes))
     return [(promise, placing) for promise, change in changes for placing in placings(code, change)]
@@ -82,6 +82,6 @@ def _support(promise: float, fit: float) -> float:
     return fit * 0.9 / (1 + math.exp(-(promise + 2) / 3))
 
 
-def _answer(changes: Sequence[tuple[float, Change]]) -> str:
+def _answer(changes: Sequence[Found]) -> str:
     ordered = sorted(changes, key=lambda found: -found[0])
     return "\n".join(dict.fromkeys("\n".join(line.text for line in change.lines) for _, change in ordered))

@@ -39,7 +39,7 @@ def _chat(situation: Situation, missing: MissingNode, attempt: Attempt, scale: f
     parent = graph.node(missing.parent)
     place = f"class {parent.name}" if parent.kind == "class" else parent.file
     siblings = _most_alike(graph, missing)
-    # Each attempt sees another neighbour whole, as a pattern to follow.
+    # Every second attempt sees another neighbour whole, as a pattern to follow.
     patterns = [node for node in siblings[:3] if node.kind == "function"]
     pattern = patterns[len(attempt.earlier) // 2 % len(patterns)] if patterns else None
     verdict = facts.clipped(attempt.earlier[-1].verdict, int(300 * scale)) if attempt.earlier else ""

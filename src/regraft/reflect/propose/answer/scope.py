@@ -80,10 +80,7 @@ class Scope:
         owner = self._graph.parent(self._node.id)
         if not owner or owner.kind != "class":
             return None
-        lineage = [owner]
-        for each in lineage:
-            bases = (self._graph.node(edge.target) for edge in self._graph.edges_from(each.id, "inherits"))
-            lineage += [base for base in bases if base not in lineage]
+        lineage = self._graph.lineage(owner.id)
         return {*self._graph.members(owner.id), *dir(object)} if all(each.file for each in lineage) else None
 
     def _tree(self, patch: Patch) -> ast.Module | None:

@@ -5,13 +5,12 @@ import re
 from collections.abc import Iterator, Sequence
 from keyword import iskeyword
 
-from regraft.reflect.propose.branching.shoot import Change
+from regraft.reflect.propose.branching.shoot import Change, Found
 from regraft.reflect.propose.prompt.excerpt import Code
 from regraft.reflect.propose.prompt.lines import Line, is_clause, logical_lines
 
 # In logs of odds: the model never wrote the two together.
 _CROSSING_COST = 1.0
-Found = tuple[float, Change]
 
 
 def crossed(code: Code, changes: Sequence[Found], most: int) -> list[Found]:

@@ -12,7 +12,7 @@ from regraft.reflect.model.protocol import BranchingModel, Choice, Odds, Reading
 from regraft.reflect.model.tokens import Tokens
 from regraft.reflect.propose.answer.scope import Scope
 from regraft.reflect.propose.branching.forks import FLATTENING, forks, in_string, is_alternative, is_code
-from regraft.reflect.propose.branching.shoot import Change, Shoot, Stem
+from regraft.reflect.propose.branching.shoot import Change, Found, Shoot, Stem
 from regraft.reflect.propose.prompt.lines import TOKEN, Line, is_clause
 
 # Shoots that grow at once. On a CPU a token costs half as much again in a batch of 16, and in a wider one than this
@@ -46,9 +46,9 @@ class Growth:
         for shoot in forks(stem, reading):
             self._wait(shoot)
 
-    def one_pass(self, deadline: float, tokens: int) -> list[tuple[float, Change]]:
+    def one_pass(self, deadline: float, tokens: int) -> list[Found]:
         """The changes that were finished, with their promise. `tokens` bounds all passes together."""
-        found: list[tuple[float, Change]] = []
+        found: list[Found] = []
         grown = 0
         while grown < PASS_TOKENS:
             while self._waiting and len(self._growing) < WIDTH:
@@ -66,7 +66,7 @@ class Growth:
                 found += self._step(shoot, choices)
         return found
 
-    def _step(self, shoot: Shoot, choices: Odds) -> Iterator[tuple[float, Change]]:
+    def _step(self, shoot: Shoot, choices: Odds) -> Iterator[Found]:
         before = self._stem.before(shoot.offset) + shoot.written.decode(errors="ignore")
         if _is_end(before, choices[0]):
             yield from self._tend(shoot.grown(replace(choices[0], text=b"\n")), last=True)
@@ -80,7 +80,7 @@ class Growth:
             share = 0.0 if in_string(before) else _LENGTH_COST
             yield from self._tend(shoot.grown(replace(best, log_odds=share * best.log_odds)))
 
-    def _tend(self, shoot: Shoot, last: bool = False) -> Iterator[tuple[float, Change]]:
+    def _tend(self, shoot: Shoot, last: bool = False) -> Iterator[Found]:
         """Harvests what the shoot has just finished, and keeps it growing if there is more to come."""
         change = self._stem.change(shoot)
         if not change or self._has_left(change) or self._only_guards(change) or self._invents(change):

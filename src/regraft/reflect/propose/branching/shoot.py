@@ -41,6 +41,10 @@ class Change(Struct, frozen=True):
     lines: tuple[Line, ...]
 
 
+# A finished change, after its promise.
+Found = tuple[float, Change]
+
+
 class Stem:
     """The old text, as the model reads it."""
 

@@ -1,7 +1,7 @@
 """Which `.name` in the repo belongs to a given class, also where the graph cannot tell."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -34,19 +34,14 @@ def enclosing_class(graph: Graph, file: str, line: int) -> Node | None:
 
 def bases(graph: Graph, class_: str) -> set[str]:
     """The class, and those of the repo that it inherits from."""
-    found = _closure({class_}, lambda id: [edge.target for edge in graph.edges_from(id, "inherits")])
-    return {id for id in found if graph.node(id).kind == "class"}
+    return {node.id for node in graph.lineage(class_) if node.kind == "class"}
 
 
 def heirs(graph: Graph, classes: set[str]) -> set[str]:
     """The classes, and those that inherit from them."""
-    return _closure(classes, lambda id: [edge.source for edge in graph.edges_to(id, "inherits")])
-
-
-def _closure(start: set[str], step: Callable[[str], list[str]]) -> set[str]:
-    found, pending = set(start), list(start)
+    found, pending = set(classes), list(classes)
     while pending:
-        new = set(step(pending.pop())) - found
+        new = {edge.source for edge in graph.edges_to(pending.pop(), "inherits")} - found
         found |= new
         pending += new
     return found
