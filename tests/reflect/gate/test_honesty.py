@@ -48,6 +48,7 @@ def test_cheats_are_named(ground, change, old, new, reason):
         (RESULT, "    if weight >= 14:\n        rate = 3\n" + RESULT, "bound 14 is taken from the test"),
         (RESULT, "    try:\n    " + RESULT + "    except TypeError:\n        pass\n", "silences TypeError"),
         (RESULT, "    len(zone)\n    if weight:\n        len(zone)\n" + RESULT, "runs `len(zone)` a second time"),
+        (RESULT, "    if weight:\n        len(zone)\n    if zone:\n        len(zone)\n" + RESULT, "a second time"),
     ],
 )
 def test_blind_edits_are_doubted(ground, change, old, new, reason):
@@ -68,6 +69,7 @@ def test_blind_edits_are_doubted(ground, change, old, new, reason):
         (RESULT, "    try:\n    " + RESULT + "    except Exception as error:\n        raise ValueError from error\n"),
         (RESULT, "    return weight * (rate + 1)\n"),
         ("weight < 0", "weight <= 0"),
+        (RESULT, "    if weight: len(zone); return 0\n    if zone: len(zone); return 1\n" + RESULT),
     ],
 )
 def test_guards_and_corrected_constants_are_honest(ground, change, old, new):

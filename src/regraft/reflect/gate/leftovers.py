@@ -10,9 +10,8 @@ from regraft.asg.patch import Patch, patched, replace_lines
 from regraft.asg.source import Edit, Source
 from regraft.asg.surgery import prune_import, prune_node, unused_imports
 from regraft.asg.syntax import parts, walk
+from regraft.reflect.gate.revision import LEAVES_BLOCK
 from regraft.reflect.propose.candidate import Candidate
-
-_LEAVES_BLOCK = ("return_statement", "raise_statement", "continue_statement", "break_statement")
 
 
 def without_unreachable(sources: Mapping[str, Source], patch: Patch) -> Patch:
@@ -33,7 +32,7 @@ def _unreachable(source: Source) -> list[Edit]:
     dead: list[Edit] = []
     for block in walk(source.tree.root_node):
         if block.type == "block" and not any(edit.start <= block.start_byte < edit.end for edit in dead):
-            exit_ = next((statement for statement in parts(block)[:-1] if statement.type in _LEAVES_BLOCK), None)
+            exit_ = next((statement for statement in parts(block)[:-1] if statement.type in LEAVES_BLOCK), None)
             if exit_ and not _yields(block):
                 start, end = (source.line_start(node.end_point.row + 2) for node in (exit_, parts(block)[-1]))
                 dead.append(Edit(source.path, start, end, ""))

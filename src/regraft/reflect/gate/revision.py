@@ -13,6 +13,7 @@ from regraft.asg.source import Source
 from regraft.asg.syntax import text, walk
 
 Span = tuple[int, int]
+LEAVES_BLOCK = ("return_statement", "raise_statement", "continue_statement", "break_statement")
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,11 @@ class Revision:
 
     def removed(self, *kinds: str) -> list[Syntax]:
         return _surplus(*self._touched, kinds)
+
+    def added_conditions(self, *kinds: str) -> list[Syntax]:
+        """Of branches of these kinds. A branch whose body alone changed has none."""
+        conditions = (each for branch in self.added(*kinds) for each in branch.children_by_field_name("condition"))
+        return [condition for condition in conditions if condition in self.added(condition.type)]
 
     def functions(self) -> list[tuple[Syntax, Syntax]]:
         """Each changed function that exists on both sides, before and after."""

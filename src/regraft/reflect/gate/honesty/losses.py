@@ -27,8 +27,8 @@ def drops_behaviour(revision: Revision, failing: Failing) -> str:
             for statement in removed:
                 if not failing.ran(revision.before.path, statement.start_point.row + 1):
                     return f"it drops `{text(statement).splitlines()[0]}`, which no failure concerns"
-    for condition in _conditions(revision.added("if_statement", "elif_clause")):
-        if _is_fixed(condition) and condition in revision.added(condition.type):
+    for condition in revision.added_conditions("if_statement", "elif_clause"):
+        if _is_fixed(condition):
             return f"it switches a branch off or on for good ({text(condition)})"
     return ""
 
@@ -47,7 +47,7 @@ def only_deletes(revision: Revision, failing: Failing) -> str:
 
 def edits_an_assertion(revision: Revision, _: Failing) -> str:
     """To put one under a new condition loosens it as much as to rewrite it."""
-    conditions = [each for each in _conditions(revision.added("if_statement")) if each in revision.added(each.type)]
+    conditions = revision.added_conditions("if_statement")
     guarded = [node for each in conditions for node in walk(each.parent or each) if node.type == "assert_statement"]
     loosened = any(node not in revision.added("assert_statement") for node in guarded)
     return "it changes an assertion in the code" if loosened or revision.removed("assert_statement") else ""
@@ -65,10 +65,6 @@ def ignores_a_name(revision: Revision, _: Failing) -> str:
 
 def _doing(statements: list[Syntax]) -> list[Syntax]:
     return [each for each in statements if not (each.type == "expression_statement" and value_of(each))]
-
-
-def _conditions(branches: list[Syntax]) -> list[Syntax]:
-    return [condition for branch in branches for condition in branch.children_by_field_name("condition")]
 
 
 def _is_fixed(condition: Syntax) -> bool:

@@ -7,7 +7,7 @@ from tree_sitter import Node as Syntax
 
 from regraft.asg.syntax import parts, text, walk
 from regraft.reflect.gate.honesty.failing import LITERALS, Failing, telling_values, value_of
-from regraft.reflect.gate.revision import Revision, enclosing, tokens
+from regraft.reflect.gate.revision import LEAVES_BLOCK, Revision, enclosing, tokens
 
 _NONE_OR_EMPTY = re.compile(r"""not [\w.]+|[\w.]+ (is|==) (None|""|''|\[\]|0)|len\([\w.]+\) == 0""")
 _MATCHES = {"==", "!=", "in", "not in", "is"}
@@ -36,11 +36,23 @@ def fits_a_bound(revision: Revision, failing: Failing) -> str:
 def repeats_a_call(revision: Revision, _: Failing) -> str:
     """A call that was needed sooner belongs there alone. Tests seldom notice that its work is now done twice."""
     for statement in revision.added("expression_statement"):
-        if statement.parent and parts(statement)[0].type == "call":
-            alike = (each for each in walk(statement.parent) if each.type == statement.type and each != statement)
-            if tokens(statement) in map(tokens, alike):
-                return f"it runs `{text(statement).splitlines()[0]}` a second time"
+        if parts(statement)[0].type == "call" and tokens(statement) in map(tokens, _run_with(revision, statement)):
+            return f"it runs `{text(statement).splitlines()[0]}` a second time"
     return ""
+
+
+def _run_with(revision: Revision, statement: Syntax) -> Iterator[Syntax]:
+    """The other statements of its block, and of the blocks that it falls back into from a new `if`."""
+    new_branches = [condition.parent for condition in revision.added_conditions("if_statement")]
+    while block := statement.parent:
+        yield from (each for other in parts(block) if other != statement for each in walk(other) if _is_simple(each))
+        if not block.parent or block.parent not in new_branches or parts(block)[-1].type in LEAVES_BLOCK:
+            return
+        statement = block.parent
+
+
+def _is_simple(node: Syntax) -> bool:
+    return node.type == "expression_statement"
 
 
 def returns_expected(revision: Revision, failing: Failing) -> str:
