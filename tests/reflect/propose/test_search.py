@@ -61,6 +61,13 @@ CASES = {
         "assert f('Al').startswith('Hi Al')",
         "f'Hi {n}. ' f'Bye {n}.'",
     ),
+    "alignment": ("def f(s):\n    return '{:<5}|'.format(s)\n", "assert f('a') == '    a|'", "'{:>5}|'"),
+    "precision": ("def f(x):\n    return f'é{x:06.1f}'\n", "assert f(1.25) == 'é001.25'", "{x:06.2f}"),
+    "a difference deep in a long text": (
+        "def f(s):\n    return s + '<b>Helo</b>' + s\n",
+        "s = 'x' * 500\n    assert f(s) == s + '<b>Hello</b>' + s",
+        "'<b>Hello</b>'",
+    ),
     "missing return": ("def f(v):\n    sorted(v)\n", "assert f([2, 1]) == [1, 2]", "return sorted(v)"),
     "sibling method": ("def f(s):\n    return s.lstrip()\n", "assert f(' a ') == 'a'", "s.strip()"),
 }
@@ -122,6 +129,15 @@ def test_a_flip_that_may_belong_in_the_caller_or_the_callee_is_doubted(make_repo
     result = regraft.repair(make_repo({"m.py": DUE.format("<", ""), "test_m.py": TEST_READY}), model="none")
     assert result.status == "unrepaired"
     assert "cannot tell whether the fault is here or in m.due" in result.doubted.reason
+
+
+def test_a_new_test_of_a_result_that_was_kept_in_a_variable_is_doubted(make_repo):
+    code = "def name(env):\n    return env.get('NAME')\ndef f(env):\n    found = name(env)\n"
+    code += "    if found is None:\n        return 'nobody'\n    return found\n"
+    test = "from m import f\ndef test_f():\n    assert f({'NAME': ''}) == 'nobody'\n"
+    result = regraft.repair(make_repo({"m.py": code, "test_m.py": test}), model="none")
+    assert result.status == "unrepaired"
+    assert "cannot tell whether the fault is here or in m.name" in result.doubted.reason
 
 
 def test_a_callee_that_a_passing_test_vouches_for_leaves_the_caller_at_fault(make_repo):

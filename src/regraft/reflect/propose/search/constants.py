@@ -13,12 +13,15 @@ from regraft.reflect.propose.search.site import Mutation, Site, swap
 # A number worked back from one assertion passes that assertion by construction.
 _FITTED = "the number is fitted to the one assertion that failed"
 
+_FORMAT_SPEC = re.compile(rb"\{[\w.\[\]()]*(?:![rsa])?:([^{}\s]{1,12})[{}]")
+
 
 def mutations(site: Site) -> Iterator[Mutation]:
     for node in site.find("true", "false"):
         yield swap(node, "False" if node.type == "true" else "True", 0.6)
     yield from _numbers(site)
     yield from _strings(site)
+    yield from _formats(site)
 
 
 def _numbers(site: Site) -> Iterator[Mutation]:
@@ -66,6 +69,24 @@ def _strings(site: Site) -> Iterator[Mutation]:
         for got, wanted, odds in differences:
             if got in text(node):
                 yield swap(node, text(node).replace(got, wanted, 1), odds)
+
+
+def _formats(site: Site) -> Iterator[Mutation]:
+    """Another alignment, width or precision in a replacement field."""
+    for node in site.find("string"):
+        for spec in _FORMAT_SPEC.finditer(site.source.code, node.start_byte, node.end_byte):
+            for part in re.finditer("[<^>]|[0-9]+", spec[1].decode("latin-1")):
+                old, at = part[0], spec.start(1)
+                for new in _other_specs(old):
+                    summary = f"change `{old}` to `{new}` in the format `{spec[0].decode()[:60]}`"
+                    yield Mutation(at + part.start(), at + part.end(), new, summary, 0.45)
+
+
+def _other_specs(part: str) -> list[str]:
+    if not part.isdigit():
+        return list("<^>".replace(part, ""))
+    padding = "0" * (part.startswith("0") and len(part) > 1)
+    return [f"{padding}{number}" for number in (int(part) + 1, int(part) - 1) if number >= 0]
 
 
 def _lacks_f(site: Site, node: Syntax) -> bool:

@@ -30,10 +30,12 @@ def _operators(site: Site) -> Iterator[Mutation]:
         suffix = "=" * (node.type == "augmented_assignment")
         # `x * 1` is only a roundabout way to drop the 1.
         idle = {"*", "/", "//", "**"} if node.type == "binary_operator" and "1" in map(text, parts(node)) else set()
+        tested = parts(node)[0] if node.type == "comparison_operator" and parts(node)[-1].type == "none" else None
         for operator in node.children_by_field_name("operator") or node.children_by_field_name("operators"):
             for rank, other in enumerate(_INSTEAD.get(operator.type.removesuffix(suffix), "").split()):
                 if other not in idle:
-                    yield swap(operator, other.replace("_", " ") + suffix, 0.9 if rank == 0 else 0.55 - 0.03 * rank)
+                    odds = 0.9 if rank == 0 else 0.55 - 0.03 * rank
+                    yield swap(operator, other.replace("_", " ") + suffix, odds, adjusts=tested)
             if suffix:
                 yield swap(operator, "=", 0.2)
     for assignment in site.find("assignment"):
@@ -111,15 +113,15 @@ def _conditions(site: Site) -> Iterator[Mutation]:
     for node in site.find("not_operator"):
         yield swap(node, text(parts(node)[0]), 0.6, adjusts=parts(node)[0])
         if parts(node)[0].type in ("identifier", "attribute") and not _is_flag(site, parts(node)[0]):
-            yield swap(node, f"{text(parts(node)[0])} is None", 0.5)
+            yield swap(node, f"{text(parts(node)[0])} is None", 0.5, adjusts=parts(node)[0])
     for node in site.find("if_statement", "elif_clause", "while_statement", "conditional_expression", "if_clause"):
         condition = parts(node)[1] if node.type == "conditional_expression" else parts(node)[0]
         if condition.type in ("identifier", "attribute", "call", "subscript"):
             yield swap(condition, f"not {text(condition)}", 0.5, adjusts=condition)
             if not _is_flag(site, condition):
-                yield swap(condition, f"{text(condition)} is not None", 0.5)
+                yield swap(condition, f"{text(condition)} is not None", 0.5, adjusts=condition)
     for node in site.find("comparison_operator"):
         if text(node).endswith(" is None"):
-            yield swap(node, f"not {operand(parts(node)[0])}", 0.4)
+            yield swap(node, f"not {operand(parts(node)[0])}", 0.4, adjusts=parts(node)[0])
         elif text(node).endswith(" is not None"):
-            yield swap(node, operand(parts(node)[0]), 0.4)
+            yield swap(node, operand(parts(node)[0]), 0.4, adjusts=parts(node)[0])

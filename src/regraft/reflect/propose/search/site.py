@@ -38,7 +38,7 @@ class Mutation:
     # How often an edit of this kind is the fix, given the evidence: from 0 to 1.
     odds: float
     doubt: str = ""
-    # The expression whose value it negates or shifts.
+    # The expression whose value it negates, shifts or reads another way.
     adjusts: Syntax | None = None
 
 
