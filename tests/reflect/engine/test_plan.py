@@ -41,6 +41,24 @@ def test_three_independent_faults_one_behind_an_import_error(make_repo):
     assert "pruned structural at stock.can_ship" in shown
 
 
+def test_a_draft_of_a_missing_function_is_corrected_before_another_is_asked_for(make_repo):
+    test = "from m import f\ndef test_f():\n    assert f(2, 5) == 20\n    assert f(3, 4) == 24\n"
+    repo = make_repo({"m.py": "def f(w, h):\n    return 2 * area(w, h)\n", "test_m.py": test})
+    with scripted_server([fenced("def area(w, h):\n    return w + h")]) as server:
+        result = regraft.repair(repo, model=server.url)
+    assert (result.status, result.answers) == ("repaired", 1)
+    assert "+    return w * h" in result.diff
+
+
+def test_sound_code_is_not_bent_to_suit_a_wrong_draft(make_repo):
+    test = "from m import f\ndef test_f():\n    assert f(2) == 1\ndef test_g():\n    assert f(5) == -2\n"
+    repo = make_repo({"m.py": "def f(n):\n    return 3 + negated(n)\n", "test_m.py": test})
+    with scripted_server([fenced("def negated(n):\n    return abs(n)")]) as server:
+        result = regraft.repair(repo, model=server.url)
+    assert any(step.summary.startswith("a side branch: add negated") for step in result.steps)
+    assert "3 - negated" not in result.diff
+
+
 def test_a_repeated_answer_ends_its_branch(make_repo):
     with scripted_server([WRONG_BANNER]) as server:
         result = regraft.repair(make_repo(BANNER), model=server.url)

@@ -87,6 +87,7 @@ class Bench(ExitStack):
             targets=hypothesis.tests,
             follows_error=hypothesis.proposer == "structural",
             deadline=self.deadline,
+            defines_a_name=hypothesis.proposer == "missing",
         )
 
     def proposing_deadline(self, stage: Stage) -> float:

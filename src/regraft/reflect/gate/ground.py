@@ -29,6 +29,8 @@ class Ground:
     # The candidates mend a reference that the error itself names, and are no guesses at behaviour.
     follows_error: bool
     deadline: float
+    # The candidates are guesses at a definition that the error says is missing.
+    defines_a_name: bool = False
 
     @cached_property
     def results(self) -> dict[str, TestResult]:

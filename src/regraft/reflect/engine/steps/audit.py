@@ -8,6 +8,7 @@ from regraft.reflect.engine.bench import Bench
 from regraft.reflect.engine.change import Change
 from regraft.reflect.engine.doubts import doubt_of_blind_edit
 from regraft.reflect.engine.plan import closed, with_verdict
+from regraft.reflect.engine.settings import Proposer
 from regraft.reflect.engine.state import Operation, Spent, Stage, State
 from regraft.reflect.engine.steps.observe import UNSTABLE
 from regraft.reflect.gate.proof import Proof, prove
@@ -19,7 +20,10 @@ _SIDE_BRANCH = 0.4
 _LIGHTEST_BRANCH = 0.1
 # A mended reference is no guess, least of all when tests pass for it: what still fails is likely another fault.
 _BEHIND_AN_ERROR, _BEHIND_A_MENDED_ERROR = 1.5, 10
+# A draft of a missing definition is quicker to correct than to write again.
+_DRAFT = 80
 _MOST_STRUCTURAL_BRANCHES = 3
+_MOST_DRAFTS = 2
 
 
 def audit(state: State, bench: Bench) -> Change:
@@ -59,7 +63,7 @@ def _outdone(state: State, finalist: Finalist) -> bool:
     guesses = [each for each in siblings if each.origin == hypothesis.id and not each.doubt]
     if hypothesis.proposer == "structural":
         return len(guesses) >= _MOST_STRUCTURAL_BRANCHES
-    return bool(guesses) and not finalist.complete
+    return len(guesses) >= (_MOST_DRAFTS if hypothesis.proposer == "missing" else 1) and not finalist.complete
 
 
 def _new_stage(state: State, bench: Bench, finalist: Finalist, proof: Proof) -> Stage:
@@ -88,8 +92,7 @@ def _keep(state: State, new: Stage, change: Change) -> Change:
     mends = new.mended > parent.mended
     remaining = set(state.to_mend(new)) - change.excused.keys()
     if not (mends and remaining <= parent.failures.keys() - set(hypothesis.tests)):
-        behind = _BEHIND_A_MENDED_ERROR if mends else _BEHIND_AN_ERROR
-        weight = parent.weight * (behind if hypothesis.proposer in ("structural", "missing") else _SIDE_BRANCH)
+        weight = parent.weight * _worth(hypothesis.proposer, mends=mends)
         new = replace(new, weight=weight if weight >= _LIGHTEST_BRANCH else 0)
         hypothesis = with_verdict(hypothesis, "it gets the tests further, and some still fail")
         return replace(change, summary=f"a side branch: {change.summary}", stages=(new,), plan=(hypothesis,))
@@ -107,6 +110,13 @@ def _keep(state: State, new: Stage, change: Change) -> Change:
         work=None,
         stop="" if remaining else "Nothing is left that a patch could mend.",
     )
+
+
+def _worth(proposer: Proposer, *, mends: bool) -> float:
+    """Of a side branch, beside its parent."""
+    if proposer == "structural":
+        return _BEHIND_A_MENDED_ERROR if mends else _BEHIND_AN_ERROR
+    return _DRAFT if proposer == "missing" else _SIDE_BRANCH
 
 
 def _locate_again(state: State, change: Change) -> Change:
