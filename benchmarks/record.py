@@ -11,7 +11,7 @@ from benchmarks.ranks import Site, site_holding
 
 
 class Settings(Struct, frozen=True):
-    """What must be the same for two records to be compared."""
+    """What must be the same in all records of one strategy."""
 
     model: str
     seed: int

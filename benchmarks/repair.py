@@ -61,7 +61,7 @@ def main(
     settings = Settings(model_name or without_folders(model or "default"), seed, max_seconds, max_tokens, max_answers)
     results = RESULTS / f"repair-{label or suite}.jsonl"
     picked = chosen(tasks(suite, quixbugs), cases, sample, seed)
-    done = finished_runs(results, settings)
+    done = finished_runs(results, settings, names)
     pending = [(task, name) for task in picked for name in names if (task.id, name) not in done]
     if source and not source.exists():
         shutil.copytree(CHECKOUT / "src", source, ignore=shutil.ignore_patterns("__pycache__"))
@@ -82,9 +82,11 @@ def main(
         pool.shutdown(cancel_futures=True)
 
 
-def finished_runs(results: Path, settings: Settings) -> set[tuple[str, str]]:
+def finished_runs(results: Path, settings: Settings, strategies: list[str]) -> set[tuple[str, str]]:
+    """Under one label the model and the seed are fixed, and so are each strategy's budgets."""
     records = load(results)
-    if any(record.settings != settings for record in records):
+    other_budgets = any(record.settings != settings for record in records if record.strategy in strategies)
+    if other_budgets or any((r.settings.model, r.settings.seed) != (settings.model, settings.seed) for r in records):
         raise CorpusError(f"{results.name} was measured with other settings: choose another --label.")
     return {(record.case, record.strategy) for record in records}
 

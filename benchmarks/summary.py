@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from math import inf
 from pathlib import Path
 from statistics import median
 from typing import Annotated
@@ -10,7 +11,7 @@ import typer
 
 from benchmarks.comparison import Budget, Estimate, compare, paired, wilson
 from benchmarks.corpus.manifest import CorpusError
-from benchmarks.record import Record, load
+from benchmarks.record import Record, Settings, load
 from benchmarks.saving import RESULTS
 
 BUDGETS = {
@@ -21,7 +22,7 @@ BUDGETS = {
 NOTES = (
     "A case is repaired when regraft says so and the judge agrees. Tokens are summed over all runs, failed ones too.\n"
     "Brackets hold 95% intervals: Wilson's for a rate, and a paired bootstrap over cases for a comparison.\n"
-    "Limits on answers and tokens are laid on the finished runs, which may have run out of time before them.\n"
+    "Limits on answers and tokens are laid on the finished runs, whose own budgets may have ended sooner.\n"
     "A saving is shown only where `graph` repairs no fewer."
 )
 
@@ -44,12 +45,11 @@ def main(labels: Annotated[list[str] | None, typer.Argument(help="Default: every
 
 def sections(name: str, records: Sequence[Record]) -> Iterator[str]:
     settings = records[0].settings
-    limits = {"s": settings.max_seconds, "tokens": settings.max_tokens, "answers": settings.max_answers}
-    budget = ", ".join(f"{limit:,.0f} {unit}" for unit, limit in limits.items() if limit is not None)
+    budget = "; ".join(f"`{name}` {limits_of(runs[0].settings)}" for name, runs in by_strategy(records).items())
     models = ", ".join(sorted({record.model for record in records if record.model})) or settings.model
     machines = "; ".join(sorted({record.hardware for record in records}))
     yield f"# {name}"
-    yield f"Model: {models}. Seed {settings.seed}. For each case: {budget}. Hardware: {machines}."
+    yield f"Model: {models}. Seed {settings.seed}. Budgets for each case: {budget}. Hardware: {machines}."
     yield NOTES
     yield f"![Repairs against tokens]({name}.svg)"
     for part, members in parts(records).items():
@@ -57,6 +57,11 @@ def sections(name: str, records: Sequence[Record]) -> Iterator[str]:
         yield table(outcome_row(name, runs) for name, runs in by_strategy(members).items())
         if comparisons := list(comparison_rows(members)):
             yield table(comparisons)
+
+
+def limits_of(settings: Settings) -> str:
+    limits = {"seconds": settings.max_seconds, "tokens": settings.max_tokens, "answers": settings.max_answers}
+    return ", ".join(f"{unit} {limit:,.0f}" for unit, limit in limits.items() if limit is not None)
 
 
 def parts(records: Sequence[Record]) -> dict[str, list[Record]]:
@@ -93,7 +98,10 @@ def comparison_rows(records: Sequence[Record]) -> Iterator[dict[str, object]]:
     for other in by_strategy(records):
         if other == "graph" or not (pairs := paired(records, "graph", other)):
             continue
+        most_answers = min(record.settings.max_answers or inf for record in pairs[0])
         for name, budget in BUDGETS.items():
+            if most_answers < budget.answers < inf:
+                continue
             found = compare(pairs, budget)
             yield {
                 "`graph` against": other,

@@ -1,4 +1,5 @@
 import pytest
+from msgspec.structs import replace
 
 from benchmarks import repair, summary
 from benchmarks.comparison import Budget, compare, paired, wilson
@@ -28,6 +29,21 @@ def test_a_run_is_judged_recorded_and_not_repeated(tmp_path, monkeypatch):
     assert found.test_runs > 0
     with pytest.raises(CorpusError, match="other settings"):
         repair.main(model="none", seed=1)
+
+
+def test_strategies_under_one_label_may_differ_in_budgets_alone(tmp_path):
+    append(results := tmp_path / "repair-x.jsonl", record("a", "graph", True))
+    one_answer = Settings("m.gguf", 0, 60, None, 1)
+    assert repair.finished_runs(results, one_answer, ["linear"]) == {("a", "graph")}
+    for settings, strategy in ((one_answer, "graph"), (Settings("other.gguf", 0, 60, None, None), "linear")):
+        with pytest.raises(CorpusError, match="other settings"):
+            repair.finished_runs(results, settings, [strategy])
+
+
+def test_no_comparison_is_shown_at_more_answers_than_a_strategy_was_allowed():
+    capped = replace(record("a", "linear", False, 900), settings=Settings("m.gguf", 0, 60, None, 2))
+    limits = [row["Limit"] for row in summary.comparison_rows([record("a", "graph", True, 9), capped])]
+    assert [limit for limit in limits if "answer" in limit] == ["1 answer", "2 answers"]
 
 
 def test_suites_and_samples():
