@@ -51,7 +51,7 @@ def test_a_draft_of_a_missing_function_is_corrected_before_another_is_asked_for(
 
 
 def test_sound_code_is_not_bent_to_suit_a_wrong_draft(make_repo):
-    test = "from m import f\ndef test_f():\n    assert f(2) == 1\ndef test_g():\n    assert f(5) == -2\n"
+    test = "from m import f\ndef test_f():\n    got = f(2), f(5)\n    assert got == (1, -2)\n"
     repo = make_repo({"m.py": "def f(n):\n    return 3 + negated(n)\n", "test_m.py": test})
     with scripted_server([fenced("def negated(n):\n    return abs(n)")]) as server:
         result = regraft.repair(repo, model=server.url)

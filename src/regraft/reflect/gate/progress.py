@@ -10,11 +10,7 @@ def got_further(before: TestResult, after: TestResult, ground: Ground) -> bool:
     if ground.follows_error or ground.defines_a_name:
         return _another_error(before.failure, after.failure)
     # An edit that changes behaviour can move an error anywhere, so only the test's own progress counts.
-    return reached_a_later_line(before, after)
-
-
-def reached_a_later_line(before: TestResult, after: TestResult) -> bool:
-    was, now = (_line_in(before.file, result.failure) if result.failure else 0 for result in (before, after))
+    was, now = _line_in(before.file, before.failure), _line_in(before.file, after.failure)
     return before.kind == "test" and 0 < was < now
 
 
