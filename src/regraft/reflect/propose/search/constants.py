@@ -12,7 +12,6 @@ from regraft.reflect.propose.search.site import Mutation, Site, swap
 
 # A number worked back from one assertion passes that assertion by construction.
 _FITTED = "the number is fitted to the one assertion that failed"
-
 _FORMAT_SPEC = re.compile(rb"\{[\w.\[\]()]*(?:![rsa])?:([^{}\s]{1,12})[{}]")
 
 
