@@ -6,17 +6,10 @@ from tree_sitter import Node as Syntax
 
 from regraft.asg.syntax import local_names, text, walk
 from regraft.reflect.gate.honesty.failing import Failing, value_of
-from regraft.reflect.gate.revision import Revision, tokens
+from regraft.reflect.gate.revision import LEAVES_BLOCK, Revision, tokens
 
 _CHECKS = ("raise_statement", "assert_statement")
-_ACTIONS = (
-    *_CHECKS,
-    "expression_statement",
-    "return_statement",
-    "delete_statement",
-    "break_statement",
-    "continue_statement",
-)
+_ACTIONS = (*_CHECKS, *LEAVES_BLOCK, "expression_statement", "delete_statement")
 _BRANCHES = ("if_statement", "elif_clause", "for_statement", "while_statement", "try_statement", "with_statement")
 
 

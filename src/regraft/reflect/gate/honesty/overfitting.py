@@ -45,14 +45,11 @@ def _run_with(revision: Revision, statement: Syntax) -> Iterator[Syntax]:
     """The other statements of its block, and of the blocks that it falls back into from a new `if`."""
     new_branches = [condition.parent for condition in revision.added_conditions("if_statement")]
     while block := statement.parent:
-        yield from (each for other in parts(block) if other != statement for each in walk(other) if _is_simple(each))
+        others = (each for other in parts(block) if other != statement for each in walk(other))
+        yield from (each for each in others if each.type == "expression_statement")
         if not block.parent or block.parent not in new_branches or parts(block)[-1].type in LEAVES_BLOCK:
             return
         statement = block.parent
-
-
-def _is_simple(node: Syntax) -> bool:
-    return node.type == "expression_statement"
 
 
 def returns_expected(revision: Revision, failing: Failing) -> str:
