@@ -50,13 +50,42 @@ def test_a_draft_of_a_missing_function_is_corrected_before_another_is_asked_for(
     assert "+    return w * h" in result.diff
 
 
-def test_sound_code_is_not_bent_to_suit_a_wrong_draft(make_repo):
-    test = "from m import f\ndef test_f():\n    got = f(2), f(5)\n    assert got == (1, -2)\n"
-    repo = make_repo({"m.py": "def f(n):\n    return 3 + negated(n)\n", "test_m.py": test})
+@pytest.mark.parametrize(
+    ("term", "imported", "calls"),
+    [("negated(n)", "f", "f(2), f(5)"), ("n", "f, negated", "f(negated(2)), f(negated(5))")],
+    ids=["the code calls it", "the test imports it"],
+)
+def test_sound_code_is_not_bent_to_suit_a_wrong_draft(make_repo, term, imported, calls):
+    test = f"from m import {imported}\ndef test_f():\n    got = {calls}\n    assert got == (1, -2)\n"
+    repo = make_repo({"m.py": f"def f(n):\n    return 3 + {term}\n", "test_m.py": test})
     with scripted_server([fenced("def negated(n):\n    return abs(n)")]) as server:
         result = regraft.repair(repo, model=server.url)
     assert any(step.summary.startswith("a side branch: add negated") for step in result.steps)
-    assert "3 - negated" not in result.diff
+    assert "return 3 - " not in result.diff
+
+
+@pytest.mark.parametrize(
+    ("use", "draft"),
+    [
+        ("Thing('A b') == 'one-two'", "def Thing(text):\n    return text"),
+        ("Thing().size == 'large'", "class Thing:\n    colour = None"),
+    ],
+    ids=["function", "class"],
+)
+def test_a_wrong_draft_is_not_offered_for_letting_a_file_import(make_repo, use, draft):
+    test = f"import m\nfrom m import Thing\ndef test_other():\n    assert m.__doc__\ndef test_it():\n    assert {use}\n"
+    with scripted_server([fenced(draft)]) as server:
+        result = regraft.repair(make_repo({"m.py": "'Doc.'\n", "test_m.py": test}), model=server.url, max_answers=2)
+    assert (result.status, result.diff) == ("unrepaired", "")
+    assert result.doubted.reason == "tests that use the new definition still fail"
+
+
+def test_a_draft_is_offered_when_the_tests_that_still_fail_do_not_use_it(make_repo):
+    test = "from m import twice\ndef test_it():\n    assert twice(2) == 4\ndef test_other():\n    assert False\n"
+    with scripted_server([fenced("def twice(n):\n    return 2 * n")]) as server:
+        result = regraft.repair(make_repo({"m.py": "ONE = 1\n", "test_m.py": test}), model=server.url, max_answers=2)
+    assert result.status == "partial"
+    assert "+def twice(n):" in result.diff
 
 
 def test_a_repeated_answer_ends_its_branch(make_repo):

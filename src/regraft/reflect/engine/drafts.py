@@ -1,19 +1,36 @@
-"""A definition that a model wrote from nothing answers for the failures that it was meant to mend."""
+"""A definition that a model wrote from nothing answers for every failing test that uses it."""
 
 from msgspec.structs import replace
 
+from regraft.asg.schema import Node
+from regraft.reflect.covering import tests_running
 from regraft.reflect.engine.bench import Bench
-from regraft.reflect.engine.state import Stage, State
+from regraft.reflect.engine.state import Stage
 from regraft.reflect.locate.suspect import FailureGroup
 
 
-def narrowed_to_drafts(group: FailureGroup, state: State, stage: Stage, bench: Bench) -> FailureGroup:
+def narrowed_to_drafts(group: FailureGroup, stage: Stage, bench: Bench) -> FailureGroup:
     """An edit anywhere else could only bend sound code to suit a wrong draft."""
-    for drafted in state.lineage(stage):
-        origin = None if drafted.origin is None else state.plan[drafted.origin]
-        if origin and origin.proposer == "missing" and group.tests[0] in origin.tests:
-            before, after = bench.graph(drafted.operations[:-1]), bench.graph(drafted.operations)
-            if drafts := [each for each in group.suspects if each.node in after and each.node not in before]:
-                total = sum(each.score for each in drafts)
-                return replace(group, suspects=tuple(replace(each, score=each.score / total) for each in drafts))
+    drafted = {node.id for node in _drafts(stage, bench)}
+    if suspects := [each for each in group.suspects if each.node in drafted]:
+        total = sum(each.score for each in suspects)
+        return replace(group, suspects=tuple(replace(each, score=each.score / total) for each in suspects))
     return group
+
+
+def tests_using_drafts(stage: Stage, bench: Bench) -> set[str]:
+    """A class without methods has no lines to run, so the lines that name it count too."""
+    graph, outcome, drafts = bench.graph(stage.operations), bench.store.outcome(stage.outcome), _drafts(stage, bench)
+    uses = [(graph.node(use.source).file, use.line) for it in drafts for use in graph.edges_to(it.id, "calls", "reads")]
+    naming = (test for test, ran in outcome.trace.lines.items() if any(n in ran.get(file, ()) for file, n in uses))
+    return {*naming, *tests_running(outcome, drafts)}
+
+
+def _drafts(stage: Stage, bench: Bench) -> list[Node]:
+    operations, drafts = stage.operations, list[Node]()
+    for index, operation in enumerate(operations):
+        if operation.proposer == "missing":
+            before, after = bench.graph(operations[:index]), bench.graph(operations[: index + 1])
+            now = bench.graph(operations).nodes
+            drafts += [node for node in now if node.file and node.id in after and node.id not in before]
+    return drafts

@@ -24,7 +24,7 @@ def locate(state: State, bench: Bench) -> Change:
     graph, outcome = bench.graph(stage.operations), bench.store.outcome(stage.outcome)
     excused = environment_faults(graph, outcome, bench.repo, state.settings) | state.excused
     found = ranking.locate(graph, outcome, ignore=excused)
-    groups = tuple(with_hint(narrowed_to_drafts(group, state, stage, bench), state.settings.hint) for group in found)
+    groups = tuple(with_hint(narrowed_to_drafts(group, stage, bench), state.settings.hint) for group in found)
     stage = replace(stage, groups=groups)
     leads = [group.suspects[0].node for group in groups if group.suspects]
     return Change(
