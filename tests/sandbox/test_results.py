@@ -88,6 +88,25 @@ def test_long_texts_are_cut_around_their_difference(open_sandbox):
     assert [result.failure.compared for result in open_sandbox({"test_a.py": tests}).run({}).results] == [cut, cut]
 
 
+def test_a_difference_deep_in_any_long_value_is_shown(open_sandbox):
+    tests = """
+        import pytest
+        def among_many(word):
+            return [*range(300), word, *range(300)]
+        SHAPES = [
+            among_many,
+            lambda word: dict(enumerate(among_many(word))),
+            lambda word: b"a" * 900 + word.encode() + b"z" * 900,
+            lambda word: [[[[[word]]]]],
+        ]
+        @pytest.mark.parametrize("shape", SHAPES)
+        def test_equal(shape):
+            assert shape("cat") == shape("mouse")
+    """
+    compared = [result.failure.compared for result in open_sandbox({"test_a.py": tests}).run({}).results]
+    assert [("cat" in got, "mouse" in wanted, len(got + wanted) < 250) for got, wanted in compared] == [(True,) * 3] * 4
+
+
 def test_doctests_point_at_their_example(open_sandbox):
     module = '''
         def half(n):

@@ -15,7 +15,7 @@ _AROUND_A_DIFFERENCE = 50
 _PATIENCE_SECONDS = 0.25
 _MAIN_THREAD = get_ident()
 _PLAIN = (type(None), bool, int, float, str)
-_slow_types: set[type] = set()
+_too_slow: set[tuple[object, type]] = set()
 
 _short = reprlib.Repr()
 _short.maxstring = _short.maxother = VALUE_LENGTH
@@ -38,10 +38,10 @@ def cut(text: str, length: int) -> str:
 def guarded(describe: Callable[[Any], str], value: object) -> str:
     kind = type(value)
     try:
-        if kind not in _slow_types:
+        if (describe, kind) not in _too_slow:
             return describe(value) if kind in _PLAIN or get_ident() != _MAIN_THREAD else _timed(describe, value)
     except _TooSlow:
-        _slow_types.add(kind)
+        _too_slow.add((describe, kind))
     except BaseException:
         pass
     return f"<{kind.__name__}>"
@@ -62,13 +62,20 @@ def brief(value: object) -> str:
 
 
 def sides(left: Any, right: Any) -> list[str]:
-    """Of a comparison. Long texts lose what they share at each end, or the cut might hide where they differ."""
+    """Of a comparison. Long values lose what they share at each end, or the cut might hide where they differ."""
     if type(left) is type(right) is str and max(len(repr(left)), len(repr(right))) > VALUE_LENGTH:
-        head = _shared(left, right)
-        tail = _shared(left[head:][::-1], right[head:][::-1])
-        head, tail = max(0, head - _AROUND_A_DIFFERENCE), max(0, tail - _AROUND_A_DIFFERENCE)
-        left, right = ("..." * bool(head) + t[head : len(t) - tail] + "..." * bool(tail) for t in (left, right))
-    return [brief(left), brief(right)]
+        return [brief(text) for text in _around_difference(left, right)]
+    shown = [brief(left), brief(right)]
+    if shown[0] == shown[1] and (whole := guarded(repr, left)) != (other := guarded(repr, right)):
+        return [cut(text, VALUE_LENGTH) for text in _around_difference(whole, other)]
+    return shown
+
+
+def _around_difference(left: str, right: str) -> list[str]:
+    head = _shared(left, right)
+    tail = _shared(left[head:][::-1], right[head:][::-1])
+    head, tail = max(0, head - _AROUND_A_DIFFERENCE), max(0, tail - _AROUND_A_DIFFERENCE)
+    return ["..." * bool(head) + text[head : len(text) - tail] + "..." * bool(tail) for text in (left, right)]
 
 
 def _shared(left: str, right: str) -> int:
