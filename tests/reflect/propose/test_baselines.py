@@ -48,6 +48,15 @@ def test_the_first_prompt_has_the_file_and_the_traceback():
     assert "TypeError: no minus" in model.prompt
 
 
+@pytest.mark.parametrize(
+    ("suspect", "start"), [("shop.total", "\ndef total"), ("shop.Label.text", "\n    def text"), ("shop.RATE", "")]
+)
+def test_an_embedded_model_starts_its_answer_at_a_suspect_function(suspect, start):
+    model = ScriptedModel()
+    linear(situation(SHOP, suspect), model, attempt())
+    assert model.requests[0].opening == "```python" + start
+
+
 def test_the_chat_grows_and_drops_its_oldest_turns():
     given, model = situation(LONG, "shop.f900"), ScriptedModel()
     earlier = [(f"answer {n} " + "x" * 1500, f"verdict {n}") for n in range(12)]

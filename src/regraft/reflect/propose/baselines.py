@@ -1,5 +1,6 @@
 """The usual ways to use a model, to measure against: a retry loop in a growing chat, and its first prompt repeated."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from regraft.asg.graph import Graph
@@ -16,7 +17,6 @@ from regraft.reflect.propose.prompt import facts
 from regraft.reflect.propose.prompt.asking import ask, fitted, tokens_for, user
 from regraft.reflect.propose.rewrite import proposal
 
-_ORDER = "Answer with each function that you change, whole, or with the whole file, in one code block."
 # The file may fill this much of the context. The rest is for answers and feedback.
 _FILE_SHARE = 0.6
 
@@ -41,12 +41,24 @@ def _answer(situation: Situation, model: Model, attempt: Attempt, earlier: Seque
         share = _FILE_SHARE * min(1.0, scale / _FILE_SHARE)
         fit = fitted(model, lambda part: _opening(situation, model.context(), part), int(share * model.context()))
         opening = fit[0] if fit else _opening(situation, model.context(), 0)
-        chats = (opening + _turns(earlier[start:]) for start in range(len(earlier)))
+        chats = (opening + _turns(earlier[start:], node) for start in range(len(earlier)))
         return next((chat for chat in chats if model.count(chat) <= scale * model.context() - expected), opening)
 
-    reply = ask(model, question, attempt, expected)
+    reply = ask(model, question, attempt, expected, _start_of_answer(source, node))
     patches = (_changes(situation.graph, node, Block(code)) for code in code_blocks(reply))
     return proposal(reply, patches, f"rewrite code in {node.file}")
+
+
+def _order(suspect: Node) -> str:
+    wanted = "only the functions that you change" if suspect.kind == "function" else "what you change, or the file"
+    return f"Answer with {wanted}, whole, in one code block."
+
+
+def _start_of_answer(source: Source, suspect: Node) -> str:
+    """Left to itself, a small model copies the file from its top, and runs out of room before it is at the suspect."""
+    code = source.lines(suspect.start_line, suspect.end_line)
+    header = re.search(rf"\bdef\s+{re.escape(suspect.name)}\b", code) if suspect.kind == "function" else None
+    return code[: header.end()] if header else ""
 
 
 def _opening(situation: Situation, context: int, scale: float) -> Chat:
@@ -59,7 +71,7 @@ def _opening(situation: Situation, context: int, scale: float) -> Chat:
         f"{title}:\n{facts.fenced(code)}",
         _traceback(situation, scale),
         facts.hint(situation),
-        f"Fix the bug, which is probably in {node.qualname}. {_ORDER}",
+        f"Fix the bug, which is probably in {node.qualname}. {_order(node)}",
     )
     return (user(text),)
 
@@ -82,10 +94,10 @@ def _traceback(situation: Situation, scale: float) -> str:
     return "\n".join(rows)
 
 
-def _turns(earlier: Sequence[Exchange]) -> Chat:
+def _turns(earlier: Sequence[Exchange], suspect: Node) -> Chat:
     turns: Chat = ()
     for exchange in earlier:
-        feedback = f"That did not work: {facts.clipped(exchange.verdict, 1000)}\nTry again. {_ORDER}"
+        feedback = f"That did not work: {facts.clipped(exchange.verdict, 1000)}\nTry again. {_order(suspect)}"
         turns += (Message("assistant", exchange.answer), user(feedback))
     return turns
 
