@@ -51,6 +51,11 @@ def test_guessing_saves_batches_and_changes_no_answer(seed, temperature):
     assert guessing.batches < plain.batches
 
 
+def test_an_answer_is_cut_at_a_mark():
+    reply = generate(CopyingDecoder(True), Request((), 99, 99, 0, 0, math.inf, cut_at=("9 ", "3 4")))
+    assert (reply.text, reply.ending) == ("1 2 3 4 ", "cut")
+
+
 def test_a_guess_follows_the_longest_match():
     assert draft([1, 2, 3, 4, 5, 6, 7, 9, 2, 3, 4, 8, 1, 2, 3, 4]) == [5, 6, 7]
     assert draft([1, 2, 3, 9, 2, 3]) == []

@@ -57,6 +57,14 @@ def test_an_embedded_model_starts_its_answer_at_a_suspect_function(suspect, star
     assert model.requests[0].opening == "```python" + start
 
 
+@pytest.mark.parametrize("onward", ["def ", "@", "class "])
+def test_an_answer_that_is_cut_at_the_next_definition_keeps_the_suspect(onward):
+    given = situation(SHOP, "shop.total")
+    model = ScriptedModel(f"```python\ndef total(a, b):\n    return a + b\n\n\n{onward}", "cut")
+    assert results(given, linear(given, model, attempt())) == [SHOP.replace("a - b", "a + b")]
+    assert f"\n{onward}" in model.requests[0].cut_at
+
+
 def test_the_chat_grows_and_drops_its_oldest_turns():
     given, model = situation(LONG, "shop.f900"), ScriptedModel()
     earlier = [(f"answer {n} " + "x" * 1500, f"verdict {n}") for n in range(12)]

@@ -28,6 +28,8 @@ class Request(Struct, frozen=True):
     # An embedded model starts its answer with `opening`, and ends it at `closing`. A server does neither.
     opening: str = ""
     closing: str = ""
+    # An embedded model's answer is also cut as soon as it holds one of these.
+    cut_at: tuple[str, ...] = ()
 
 
 class Reply(Struct, frozen=True):

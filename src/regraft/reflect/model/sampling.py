@@ -29,7 +29,8 @@ def generate(decoder: Decoder, request: Request) -> Reply:
     for token in _tokens(decoder, first[0], pick) if first else ():
         written, count = written + vocabulary.piece(token), count + 1
         whole = vocabulary.ends_answer(token) or bool(request.closing and request.closing.encode() in written)
-        if whole or count >= limit or time.monotonic() >= request.deadline:
+        strayed = any(mark.encode() in written for mark in request.cut_at)
+        if whole or strayed or count >= limit or time.monotonic() >= request.deadline:
             break
     text = request.opening + written.decode(errors="replace")
     return Reply(text, spent + Tokens(completion=count), "whole" if whole else "cut")

@@ -44,7 +44,7 @@ def _answer(situation: Situation, model: Model, attempt: Attempt, earlier: Seque
         chats = (opening + _turns(earlier[start:], node) for start in range(len(earlier)))
         return next((chat for chat in chats if model.count(chat) <= scale * model.context() - expected), opening)
 
-    reply = ask(model, question, attempt, expected, _start_of_answer(source, node))
+    reply = ask(model, question, attempt, expected, *_bounds_of_answer(source, node))
     patches = (_changes(situation.graph, node, Block(code)) for code in code_blocks(reply))
     return proposal(reply, patches, f"rewrite code in {node.file}")
 
@@ -54,11 +54,14 @@ def _order(suspect: Node) -> str:
     return f"Answer with {wanted}, whole, in one code block."
 
 
-def _start_of_answer(source: Source, suspect: Node) -> str:
-    """Left to itself, a small model copies the file from its top, and runs out of room before it is at the suspect."""
+def _bounds_of_answer(source: Source, suspect: Node) -> tuple[str, tuple[str, ...]]:
+    """From the suspect's `def` to the next definition. Left alone, a small model copies on through the file."""
     code = source.lines(suspect.start_line, suspect.end_line)
-    header = re.search(rf"\bdef\s+{re.escape(suspect.name)}\b", code) if suspect.kind == "function" else None
-    return code[: header.end()] if header else ""
+    header = re.search(rf"^([ \t]*)(async\s+)?def\s+{re.escape(suspect.name)}\b", code, re.MULTILINE)
+    if not header or suspect.kind != "function":
+        return "", ()
+    starts = ("def ", "async def ", "class ", "@")
+    return code[: header.end()], tuple(f"\n{indent}{start}" for indent in (header[1], "") for start in starts)
 
 
 def _opening(situation: Situation, context: int, scale: float) -> Chat:

@@ -34,7 +34,9 @@ def fitted(model: Model, question: Question, room: int) -> tuple[Chat, int] | No
     return None
 
 
-def ask(model: Model, question: Question, attempt: Attempt, expected: int, opening: str = "") -> Reply:
+def ask(
+    model: Model, question: Question, attempt: Attempt, expected: int, opening: str = "", cut_at: tuple[str, ...] = ()
+) -> Reply:
     """One answer of about `expected` tokens. An embedded model is made to start a block of code with `opening`."""
     spent = Tokens()
     opening = "```python\n" + opening.rstrip() if opening else "```python"
@@ -52,6 +54,7 @@ def ask(model: Model, question: Question, attempt: Attempt, expected: int, openi
             deadline=attempt.deadline,
             opening=opening,
             closing="\n```",
+            cut_at=cut_at,
         )
         reply = model.answer(request)
         spent += reply.tokens
