@@ -2,7 +2,7 @@
 
 from regraft.reflect.covering import tests_running
 from regraft.reflect.engine.bench import Bench
-from regraft.reflect.engine.drafts import tests_using_drafts
+from regraft.reflect.engine.drafts import drafts_in, tests_using
 from regraft.reflect.engine.state import Stage, State
 from regraft.reflect.gate.ground import edited_nodes
 
@@ -42,4 +42,6 @@ def doubt_of(state: State, bench: Bench, stage: Stage) -> str:
         functions = [node for node in after if node and node.kind != "module"]
         if hypothesis.proposer == "structural" and not left.isdisjoint(tests_running(outcome, functions)):
             return "tests that run the rewired code still fail"
-    return "" if left.isdisjoint(tests_using_drafts(stage, bench)) else "tests that use the new definition still fail"
+    if not left.isdisjoint(tests_using(drafts_in(stage, bench), graph, outcome)):
+        return "tests that use the new definition still fail"
+    return ""

@@ -1,36 +1,39 @@
 """A definition that a model wrote from nothing answers for every failing test that uses it."""
 
+from collections.abc import Sequence
+
 from msgspec.structs import replace
 
+from regraft.asg.graph import Graph
 from regraft.asg.schema import Node
 from regraft.reflect.covering import tests_running
 from regraft.reflect.engine.bench import Bench
 from regraft.reflect.engine.state import Stage
 from regraft.reflect.locate.suspect import FailureGroup
+from regraft.sandbox.outcome import Outcome
 
 
-def narrowed_to_drafts(group: FailureGroup, stage: Stage, bench: Bench) -> FailureGroup:
+def drafts_in(stage: Stage, bench: Bench) -> list[Node]:
+    operations, drafts = stage.operations, list[Node]()
+    now = bench.graph(operations)
+    for index, operation in enumerate(operations):
+        if operation.proposer == "missing":
+            before, after = bench.graph(operations[:index]), bench.graph(operations[: index + 1])
+            drafts += [node for node in now.nodes if node.file and node.id in after and node.id not in before]
+    return drafts
+
+
+def narrowed_to_drafts(group: FailureGroup, drafts: Sequence[Node]) -> FailureGroup:
     """An edit anywhere else could only bend sound code to suit a wrong draft."""
-    drafted = {node.id for node in _drafts(stage, bench)}
+    drafted = {node.id for node in drafts}
     if suspects := [each for each in group.suspects if each.node in drafted]:
         total = sum(each.score for each in suspects)
         return replace(group, suspects=tuple(replace(each, score=each.score / total) for each in suspects))
     return group
 
 
-def tests_using_drafts(stage: Stage, bench: Bench) -> set[str]:
+def tests_using(drafts: Sequence[Node], graph: Graph, outcome: Outcome) -> set[str]:
     """A class without methods has no lines to run, so the lines that name it count too."""
-    graph, outcome, drafts = bench.graph(stage.operations), bench.store.outcome(stage.outcome), _drafts(stage, bench)
     uses = [(graph.node(use.source).file, use.line) for it in drafts for use in graph.edges_to(it.id, "calls", "reads")]
     naming = (test for test, ran in outcome.trace.lines.items() if any(n in ran.get(file, ()) for file, n in uses))
     return {*naming, *tests_running(outcome, drafts)}
-
-
-def _drafts(stage: Stage, bench: Bench) -> list[Node]:
-    operations, drafts = stage.operations, list[Node]()
-    for index, operation in enumerate(operations):
-        if operation.proposer == "missing":
-            before, after = bench.graph(operations[:index]), bench.graph(operations[: index + 1])
-            now = bench.graph(operations).nodes
-            drafts += [node for node in now if node.file and node.id in after and node.id not in before]
-    return drafts

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from regraft.asg.graph import Graph
 from regraft.reflect.engine.bench import Bench
 from regraft.reflect.engine.change import Change
-from regraft.reflect.engine.drafts import narrowed_to_drafts
+from regraft.reflect.engine.drafts import drafts_in, narrowed_to_drafts
 from regraft.reflect.engine.plan import hypotheses_for
 from regraft.reflect.engine.settings import Settings
 from regraft.reflect.engine.state import Excuse, State
@@ -24,7 +24,8 @@ def locate(state: State, bench: Bench) -> Change:
     graph, outcome = bench.graph(stage.operations), bench.store.outcome(stage.outcome)
     excused = environment_faults(graph, outcome, bench.repo, state.settings) | state.excused
     found = ranking.locate(graph, outcome, ignore=excused)
-    groups = tuple(with_hint(narrowed_to_drafts(group, stage, bench), state.settings.hint) for group in found)
+    drafts = drafts_in(stage, bench)
+    groups = tuple(with_hint(narrowed_to_drafts(group, drafts), state.settings.hint) for group in found)
     stage = replace(stage, groups=groups)
     leads = [group.suspects[0].node for group in groups if group.suspects]
     return Change(
