@@ -76,6 +76,22 @@ def test_what_an_earlier_assertion_got_past_is_less_suspect(suspects_of, early, 
     assert "the failing statement reaches it" in suspects[f"m.{late}"].why
 
 
+@pytest.mark.parametrize(("early", "late"), ["ab", "ba"])
+def test_in_one_statement_what_ran_last_is_more_suspect(suspects_of, early, late):
+    source = "def a():\n    return 1\n\ndef b():\n    return 1\n"
+    test = check("import m", f"assert [getattr(m, name)() for name in '{early}{late}'] == [1, 2]")
+    assert list(suspects_of({"m.py": source, "test_m.py": test})) == [f"m.{late}", f"m.{early}"]
+
+
+def test_a_line_that_raises_by_accident_is_more_suspect_than_a_raise(suspects_of):
+    source = "def a(x):\n    return b(x + 1)\n\ndef b(x):\n    {}\n"
+    meant, unmeant = (
+        suspects_of({"m.py": source.format(line), "test_m.py": check("import m", "m.a(1)")})["m.a"].score
+        for line in ("raise KeyError(x)", "return {}[x]")
+    )
+    assert meant > 3 * unmeant
+
+
 def test_a_function_with_many_callers_is_less_suspect(suspects_of):
     source = "def a():\n    return 1\n\ndef b():\n    return 1\n\ndef c():\n    return a() + b()\n"
     source += "".join(f"\ndef user_{n}():\n    return a()\n" for n in range(3))
@@ -106,6 +122,12 @@ def test_a_constant_and_what_it_is_made_from(suspects_of):
     suspects = suspects_of({"m.py": source, "test_m.py": check("import m", "assert m.hours(1) == 168")})
     assert list(suspects) == ["m.hours", "m.WEEK", "m.DAY"]
     assert suspects["m.DAY"].lines == (1,)
+
+
+def test_a_table_is_more_suspect_than_a_single_value(suspects_of):
+    source = f"FIRST = 1\nDAYS = {[31] * 24}\n\ndef f(n):\n    return DAYS[n - FIRST]\n"
+    suspects = suspects_of({"m.py": source, "test_m.py": check("import m", "assert m.f(6) == 30")})
+    assert suspects["m.DAYS"].score > 1.5 * suspects["m.FIRST"].score
 
 
 def test_a_constant_that_only_the_test_reads(suspects_of):

@@ -40,6 +40,23 @@ def test_faults_that_share_a_well_tested_helper_are_apart(groups_of):
     assert leaders(groups) == [("m.total", 4), ("m.double", 3)]
 
 
+def test_two_faults_of_a_few_tests_each_are_apart(groups_of):
+    tests = """
+        import pytest, m
+        @pytest.mark.parametrize("n", range(1, 4))
+        def test_total(n):
+            assert m.total(n, n) == 2 * n
+        @pytest.mark.parametrize("n", range(1, 4))
+        def test_double(n):
+            assert m.double(n) == 2 * n
+        @pytest.mark.parametrize("n", range(15))
+        def test_same(n):
+            assert m.same(n) == n
+    """
+    groups = groups_of({"m.py": SOURCE, "money.py": SHARED, "test_m.py": tests})
+    assert leaders(groups) == [("m.total", 3), ("m.double", 3)]
+
+
 def test_one_fault_behind_several_callers_is_one_group(groups_of):
     tests = """
         import m

@@ -40,9 +40,12 @@ class Code:
     def text(self, node: Node) -> str:
         return self.graph.sources[node.file].lines(node.start_line, node.end_line)
 
+    def line(self, spot: Spot) -> str:
+        return self.graph.sources[spot[0]].lines(spot[1], spot[1])
+
     def tokens(self, spot: Spot) -> int:
         """Roughly how much there is on a line to get wrong."""
-        return len(_TOKEN.findall(self.graph.sources[spot[0]].lines(spot[1], spot[1]).partition("  #")[0])) or 1
+        return len(_TOKEN.findall(self.line(spot).partition("  #")[0])) or 1
 
     def _editable(self, file: str) -> bool:
         return file in self.graph.sources and file not in self._protected

@@ -18,6 +18,9 @@ TOKENS_IN_A_LINE = 8
 IMPORT_TIME = 0.05
 # A constant is less often wrong than a line that computes.
 CONSTANT = 0.5
+# Past a few lines it is a table or a pattern, in which nearly each entry is a new chance.
+LINES_IN_A_VALUE = 3
+TABLE_POWER = 0.85
 # Judged by coverage alone, the few functions that fit it best take nearly all of the suspicion.
 SHARPNESS = 4
 
@@ -75,11 +78,13 @@ def covered(code: Code, spectrum: Spectrum, scenes: Sequence[Scene]) -> list[Clu
     for node, weights in by_node.items():
         lines = tuple(sorted(weights, key=lambda line: -weights[line]))
         weight = weights[lines[0]]
+        size = sum(weights[line] / weight * code.tokens((node.file, line)) for line in lines) / TOKENS_IN_A_LINE
         if node.kind == "function":
-            tokens = sum(weights[line] / weight * code.tokens((node.file, line)) for line in lines)
-            weight *= (tokens / TOKENS_IN_A_LINE) ** SIZE_POWER
+            weight *= size**SIZE_POWER
+        elif node.kind == "variable":
+            weight *= CONSTANT * max(size / LINES_IN_A_VALUE, 1) ** TABLE_POWER
         else:
-            weight *= CONSTANT if node.kind == "variable" else IMPORT_TIME
+            weight *= IMPORT_TIME
         clues.append(Clue(node.id, weight, _why(node, (node.file, lines[0]), spectrum, scenes), lines))
     return clues
 

@@ -1,5 +1,6 @@
 """Evidence from the traceback: the fault is often where the error was raised, or a call or two above."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
@@ -14,6 +15,9 @@ STEP_UP = 0.5
 _UNKNOWN_NAME = {"NameError", "UnboundLocalError", "ImportError", "ModuleNotFoundError"}
 _OWN_FAULT = _UNKNOWN_NAME | {"SyntaxError", "IndentationError", "TabError"}
 OWN_FAULT = 1000.0
+# A `raise` or an `assert` more often reports a fault elsewhere. Any other line did not mean to raise.
+BY_ACCIDENT = 5.0
+_ON_PURPOSE = re.compile(r"\s*(raise|assert)\b")
 
 
 def on_the_stack(code: Code, scenes: Sequence[Scene]) -> list[Clue]:
@@ -40,6 +44,21 @@ def on_the_stack(code: Code, scenes: Sequence[Scene]) -> list[Clue]:
         Clue(id, 1 + weight, whys[id], tuple(line for line, _ in lines[id].most_common()))
         for id, weight in weights.items()
     ]
+
+
+def stumbled(code: Code, scenes: Sequence[Scene]) -> list[Clue]:
+    """A factor for each node that raises an error without meaning to."""
+    counts = Counter(
+        id
+        for scene in scenes
+        for id in {
+            node.id
+            for failure in scene.failures
+            for node, line in editable_stack(code, failure)[:1]
+            if not _ON_PURPOSE.match(code.line((node.file, line)))
+        }
+    )
+    return [Clue(id, BY_ACCIDENT ** (count / len(scenes))) for id, count in counts.items()]
 
 
 def _why(scene: Scene, error: str, depth: int, line: int) -> str:

@@ -9,7 +9,7 @@ from regraft.reflect.locate.coverage import Spectrum
 from regraft.reflect.locate.scene import Scene, editable_stack
 
 # The log of the odds against one more fault, at one given line. Two groups stay apart only on stronger evidence.
-ANOTHER_FAULT = 12.0
+ANOTHER_FAULT = 8.0
 _NAMES_WHAT_IS_MISSING = {"NameError", "AttributeError", "ImportError", "ModuleNotFoundError"}
 
 

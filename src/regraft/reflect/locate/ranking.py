@@ -14,10 +14,10 @@ from regraft.reflect.locate.code import Code
 from regraft.reflect.locate.constants import builders, with_constants
 from regraft.reflect.locate.coverage import Spectrum, by_coverage_alone, covered
 from regraft.reflect.locate.error_kind import named_by_the_error
-from regraft.reflect.locate.frames import on_the_stack
+from regraft.reflect.locate.frames import on_the_stack, stumbled
 from regraft.reflect.locate.grouping import grouped
 from regraft.reflect.locate.loops import endless
-from regraft.reflect.locate.order import run_last
+from regraft.reflect.locate.order import run_last, run_late
 from regraft.reflect.locate.scene import Scene, scene_of
 from regraft.reflect.locate.suspect import FailureGroup, Suspect
 from regraft.reflect.locate.untraced import with_untraced_code
@@ -67,8 +67,10 @@ def _weighed(code: Code, spectrum: Spectrum, scenes: Sequence[Scene]) -> list[Cl
     for clue in (
         *endless(code, studied),
         *on_the_stack(code, studied),
+        *stumbled(code, studied),
         *worded_alike(code, studied, [code.graph.node(id) for id in ran]),
         *run_last(code, studied),
+        *run_late(code, studied),
         *widely_called(code, ran),
     ):
         factors[clue.node].append(clue)

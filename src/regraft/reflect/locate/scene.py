@@ -1,6 +1,6 @@
 """One failing test, laid on the graph."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from regraft.asg.graph import Graph
@@ -20,6 +20,8 @@ class Scene:
     spots: frozenset[Spot]
     # Those among them that first ran in the test's failing statement.
     latest: frozenset[Spot]
+    # For those that were traced, the share of them that had run by the time each first did.
+    progress: Mapping[Spot, float]
     # Those among them that only the graph vouches for.
     untraced: frozenset[Spot] = frozenset()
 
@@ -29,7 +31,7 @@ def scene_of(code: Code, result: TestResult, trace: Trace) -> Scene:
     failures = tuple(_chain(result.failure))
     stack = [(frame.file, frame.line) for failure in failures for frame in _known_frames(code, failure)]
     test_spots = [spot for spot in stack if not code.editable(spot[0])]
-    test_nodes = (_test_node(code.graph, result), *map(code.runner, test_spots))
+    test_nodes = tuple(dict.fromkeys(filter(None, (_test_node(code.graph, result), *map(code.runner, test_spots)))))
     spots = {(file, line) for file, lines in traced.items() if code.editable(file) for line in lines}
     spots.update(spot for spot in stack if code.editable(spot[0]))
     turns = {
@@ -39,7 +41,9 @@ def scene_of(code: Code, result: TestResult, trace: Trace) -> Scene:
     }
     began = turns.get(test_spots[0], 0) if test_spots else 0
     latest = frozenset(spot for spot in spots if turns.get(spot, -1) >= began)
-    return Scene(result, failures, tuple(dict.fromkeys(filter(None, test_nodes))), frozenset(spots), latest)
+    in_order = sorted(spots & turns.keys(), key=lambda spot: (turns[spot], spot))
+    progress = {spot: place / len(in_order) for place, spot in enumerate(in_order, 1)}
+    return Scene(result, failures, test_nodes, frozenset(spots), latest, progress)
 
 
 def editable_stack(code: Code, failure: Failure) -> list[tuple[Node, int]]:
