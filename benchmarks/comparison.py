@@ -1,8 +1,9 @@
-"""Two strategies on the cases that both ran, with 95% intervals."""
+"""Two strategies or rankings on the cases that both ran, with 95% intervals."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from math import inf, sqrt
+from statistics import mean, stdev
 
 import numpy as np
 
@@ -81,3 +82,10 @@ def wilson(successes: int, trials: int) -> Estimate:
 
 def _estimate(value: float, resampled: np.ndarray) -> Estimate:
     return Estimate(float(value), *map(float, np.quantile(resampled, [0.025, 0.975])))
+
+
+def lead_interval(chances: Sequence[tuple[float, float]]) -> tuple[float, float]:
+    """In points, the 95% interval of how far the first of two rankings leads on the same cases."""
+    leads = [100 * (ours - theirs) for ours, theirs in chances]
+    margin = Z_95 * stdev(leads) / sqrt(len(leads))
+    return round(mean(leads) - margin, 1), round(mean(leads) + margin, 1)

@@ -13,8 +13,9 @@ import msgspec
 import typer
 from rich.progress import track
 
+from benchmarks.comparison import lead_interval
 from benchmarks.corpus.build import Case, build
-from benchmarks.corpus.manifest import HELD_OUT, Json, cases
+from benchmarks.corpus.manifest import HELD_OUT, Json, cases, unseen_cases
 from benchmarks.corpus.releases import CACHE
 from benchmarks.corpus.tree import write
 from benchmarks.ranks import Site, chance_in_top
@@ -33,18 +34,19 @@ TOPS = (1, 3, 5)
 
 def main(
     reuse: Annotated[bool, typer.Option(help="Rank the test runs kept from last time, and run no tests.")] = False,
+    unseen: Annotated[bool, typer.Option(help="Take the bugs of unseen.json in place of the corpus.")] = False,
 ) -> None:
     """Top 1, 3 and 5 on the real bugs, against plain Ochiai."""
-    rows = [measure(entry, reuse) for entry in track([entry for entry in cases() if entry["kind"] == "real"])]
-    parts = {
-        "all": rows,
-        "tuned": [row for row in rows if not row["held_out"]],
-        "held out": [row for row in rows if row["held_out"]],
-    }
+    entries = unseen_cases() if unseen else [entry for entry in cases() if entry["kind"] == "real"]
+    rows = [measure(entry, reuse) for entry in track(entries)]
+    parts = {"all": rows}
+    if not unseen:
+        parts["tuned"] = [row for row in rows if row["package"] not in HELD_OUT]
+        parts["held out"] = [row for row in rows if row["package"] in HELD_OUT]
     totals = {name: total(part) for name, part in parts.items()}
     for name, figures in totals.items():
         print(f"{name}: {figures}")
-    save("locating", {"tops": TOPS, "totals": totals, "cases": rows})
+    save("locating-unseen" if unseen else "locating", {"tops": TOPS, "totals": totals, "cases": rows})
 
 
 def measure(entry: Json, reuse: bool) -> Json:
@@ -59,8 +61,8 @@ def measure(entry: Json, reuse: bool) -> Json:
         "ochiai": ochiai(graph, outcome),
     }
     chances = {name: [chance_in_top(r, case.fault_sites, top) for top in TOPS] for name, r in rankings.items()}
-    held_out = entry["package"] in HELD_OUT
-    return {"case": entry["id"], "held_out": held_out, **chances, "groups": len(groups), "seconds": round(seconds, 3)}
+    costs = {"groups": len(groups), "seconds": round(seconds, 3)}
+    return {"case": entry["id"], "package": entry["package"], **chances, **costs}
 
 
 def traced(case: Case, kept: Path, reuse: bool) -> Outcome:
@@ -103,6 +105,9 @@ def total(rows: Sequence[Json]) -> Json:
     return {
         "cases": len(rows),
         **percents,
+        "lead_intervals": [
+            lead_interval([(row["regraft"][place], row["ochiai"][place]) for row in rows]) for place in range(len(TOPS))
+        ],
         "in_one_group": one_group,
         "median_seconds": round(median(seconds), 3),
         "most_seconds": max(seconds),

@@ -6,7 +6,7 @@ import pytest
 from benchmarks import quixbugs
 from benchmarks.corpus.edits import edit_file, rename, splice
 from benchmarks.corpus.judge import Verdict, judge
-from benchmarks.corpus.manifest import CorpusError
+from benchmarks.corpus.manifest import CorpusError, case_named, cases, package_of, unseen_cases
 from benchmarks.corpus.tree import commit, git, write
 from benchmarks.saving import CHECKOUT
 from tests.benchmarks.cases import BROKEN, SHOP
@@ -39,6 +39,13 @@ def test_a_patch_that_does_not_apply_is_refused(tmp_path):
 def test_the_judge_imports_nothing_of_regraft():
     code = "import sys, benchmarks.corpus.commands; print(any(m.startswith('regraft') for m in sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], cwd=CHECKOUT) == b"False\n"
+
+
+def test_the_unseen_bugs_share_no_package_with_the_corpus():
+    assert {case["package"] for case in unseen_cases()}.isdisjoint(case["package"] for case in cases())
+    for case in unseen_cases():
+        assert case_named(case["id"]) is case
+        assert package_of(case)["name"] == case["package"]
 
 
 def test_splice_puts_back_one_old_function():

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from benchmarks.comparison import lead_interval
 from benchmarks.ranks import chance_in_top, site_holding
 
 SITES = [("m.py", "f0"), ("m.py", "f1")]
@@ -26,3 +27,8 @@ def test_only_a_nested_function_counts_for_its_holder():
     assert site_holding(("m.py", "f0.inner"), SITES) == ("m.py", "f0")
     assert site_holding(("m.py", "f00"), SITES) not in SITES
     assert site_holding(("n.py", "f0"), SITES) not in SITES
+
+
+def test_the_interval_of_a_lead_keeps_each_pair_together():
+    assert lead_interval([(1, 1), (0, 0)] * 10) == (0, 0)
+    assert lead_interval([(1, 0), (1, 1)] * 50) == (40.2, 59.8)
