@@ -64,3 +64,42 @@ def test_watching_gives_the_values_of_each_call(open_sandbox):
     )
     (call,) = sandbox.watch({}, "test_shapes.py::test_repr", "shapes.py", 13, 14, known=known)
     assert (call.arguments, call.returned) == ({"a": "3", "b": "3"}, "9")
+
+
+def test_a_shared_fixture_counts_for_each_test_that_uses_it(open_sandbox):
+    tests = """
+        import pytest, m
+
+        @pytest.fixture(scope="module", params=[True, False])
+        def shared(request):
+            return m.pick(request.param)
+
+        @pytest.fixture(scope="session")
+        def late():
+            return m.late()
+
+        @pytest.fixture
+        def through(shared):
+            return shared
+
+        def test_first(shared): pass
+        def test_through(through): pass
+        def test_asks(request): m.pick(True), request.getfixturevalue("late")
+        def test_asks_too(request): request.getfixturevalue("late")
+        def test_without(): pass
+    """
+    source = "def pick(yes):\n    if yes:\n        return 1\n    return 0\ndef late():\n    return 2\n"
+    trace = open_sandbox({"m.py": source, "test_m.py": tests}).run({}, trace=True).trace
+    assert {id.rpartition("::")[2]: lines.get("m.py") for id, lines in trace.lines.items()} == {
+        "test_first[True]": (2, 3),
+        "test_through[True]": (2, 3),
+        "test_first[False]": (2, 4),
+        "test_through[False]": (2, 4),
+        "test_asks": (2, 3, 6),
+        "test_asks_too": (6,),
+        "test_without": None,
+    }
+
+
+def test_calls_on_import_are_always_traced(open_sandbox):
+    assert open_sandbox(FILES).run({}, trace=True).trace.import_calls == (("test_broken.py", 2, "shapes.py", 7),)

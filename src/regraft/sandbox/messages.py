@@ -4,7 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from regraft.sandbox.outcome import Call, Failure, Lines, TestResult
+from regraft.sandbox.outcome import Call, Calls, Failure, Lines, TestResult
 
 # Seconds of CPU time, and on the clock.
 Limit = tuple[float, float]
@@ -35,7 +35,7 @@ class Job(Struct, frozen=True, kw_only=True):
 
 
 class Event(Struct, frozen=True):
-    """`lines`, `turns`, `calls` and `watched` are what was seen since the event before."""
+    """`lines`, `turns`, the calls and `watched` are what was seen since the event before."""
 
     event: Literal[
         "began",  # id, kind, file
@@ -63,5 +63,6 @@ class Event(Struct, frozen=True):
     killed: bool = False
     lines: Lines = {}
     turns: Lines = {}
-    calls: tuple[tuple[str, int, str, int], ...] = ()
+    calls: Calls = ()
+    import_calls: Calls = ()
     watched: tuple[Call, ...] = ()

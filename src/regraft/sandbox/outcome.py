@@ -6,6 +6,8 @@ from msgspec import Struct
 
 Status = Literal["passed", "failed", "skipped", "xfailed", "crashed", "hung"]
 Lines = dict[str, tuple[int, ...]]
+# Caller's file, the line of the call, callee's file, and a line that starts the callee (def or first decorator).
+Calls = tuple[tuple[str, int, str, int], ...]
 # The id of the result that stands for pytest stopping before it collects, as when conftest.py cannot be imported.
 STARTUP = "<startup>"
 
@@ -55,14 +57,16 @@ class TestResult(Struct, frozen=True):
 class Trace(Struct, frozen=True):
     """What ran in the repo's own files."""
 
-    # By test id. A result of kind "collection" has the lines that ran while it was being imported.
+    # By test id, with those of its fixtures, even if they ran once for many tests. A result of kind "collection" has
+    # the lines that ran while it was being imported.
     lines: dict[str, Lines] = {}
     # Lines that ran outside any test: on import and collection.
     import_lines: Lines = {}
-    # Caller's file, the line of the call, callee's file, and a line that starts the callee (def or first decorator).
-    calls: tuple[tuple[str, int, str, int], ...] = ()
+    calls: Calls = ()
     # For a test that failed, beside each of its `lines` a number that says when the line first ran.
     turns: dict[str, Lines] = {}
+    # Those made on import and collection, each from the nearest frame in the repo.
+    import_calls: Calls = ()
 
 
 class Outcome(Struct, frozen=True):

@@ -27,6 +27,7 @@ class Transcript:
         self._turns: dict[str, Lines] = {}
         self._import_lines: dict[str, set[int]] = {}
         self._calls: set[tuple[str, int, str, int]] = set()
+        self._import_calls: set[tuple[str, int, str, int]] = set()
         self._current: Event | None = None
         self._since = 0.0
         self._finished = self._began = False
@@ -44,7 +45,8 @@ class Transcript:
     @property
     def trace(self) -> Trace:
         import_lines = {file: tuple(sorted(lines)) for file, lines in self._import_lines.items()}
-        return Trace(self._lines, import_lines, tuple(sorted(self._calls)), self._turns)
+        calls, import_calls = tuple(sorted(self._calls)), tuple(sorted(self._import_calls))
+        return Trace(self._lines, import_lines, calls, self._turns, import_calls)
 
     def follow(self, server: Server, deadline: Deadline) -> None:
         """Has the server do what is left of the job, until that is done or its process dies."""
@@ -122,6 +124,7 @@ class Transcript:
 
     def _note_trace(self, event: Event) -> None:
         self._calls.update(event.calls)
+        self._import_calls.update(event.import_calls)
         if event.result and (self._job.trace or event.lines):
             self._lines[event.result.id] = event.lines
         if event.result and event.turns:

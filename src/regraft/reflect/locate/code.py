@@ -34,6 +34,9 @@ class Code:
         variables = (node for node in self.named_at(spot) if node.kind == "variable" and not node.instance)
         return [node for node in variables if self.editable(node.file)]
 
+    def in_a_function(self, spot: Spot) -> bool:
+        return self.runner(spot).kind == "function"
+
     def header(self, function: Node) -> range:
         return range(function.start_line, self._body_start(function))
 

@@ -1,9 +1,7 @@
 """Evidence for wrong values. A constant is set on import, so a test covers it by running a line that reads it."""
 
-from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from regraft.reflect.locate.clue import Clue
 from regraft.reflect.locate.code import Code
 from regraft.reflect.locate.scene import Scene
 
@@ -12,7 +10,7 @@ def with_constants(code: Code, scene: Scene) -> Scene:
     """Add the constants that the test and the code that it ran read, and those that these are made from."""
     if scene.result.kind == "collection":
         return scene
-    readers = [spot for spot in scene.spots if code.runner(spot).kind == "function"]
+    readers = [spot for spot in scene.spots if code.in_a_function(spot)]
     functions = {code.runner(spot) for spot in readers}
     readers += [(node.file, line) for node in scene.test_nodes for line in code.own_lines(node)]
     pending = {constant for spot in readers for constant in code.constants_at(spot)}
@@ -24,14 +22,3 @@ def with_constants(code: Code, scene: Scene) -> Scene:
         spots |= new
         pending.update(part for spot in new for part in code.constants_at(spot))
     return replace(scene, spots=frozenset(spots))
-
-
-def builders(code: Code, suspects: Sequence[Clue]) -> Iterator[Clue]:
-    """The functions that a suspect constant is made by, or holds. They share its suspicion."""
-    for suspect in suspects:
-        constant = code.graph.node(suspect.node)
-        if constant.kind == "variable":
-            named = (node for line in code.own_lines(constant) for node in code.named_at((constant.file, line)))
-            functions = dict.fromkeys(node for node in named if node.kind == "function")
-            for function in functions:
-                yield Clue(function.id, suspect.weight / len(functions), f"it goes into {constant.name}")

@@ -1,6 +1,6 @@
 """Evidence from coverage: the fault is on a line that the failing tests run, and that few passing tests do."""
 
-from collections import Counter, defaultdict
+from collections import ChainMap, Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
 from regraft.asg.schema import Node
@@ -21,6 +21,8 @@ CONSTANT = 0.5
 # Past a few lines it is a table or a pattern, in which nearly each entry is a new chance.
 LINES_IN_A_VALUE = 3
 TABLE_POWER = 0.85
+# What ran earlier may have made parts of an object that the test never touches.
+RAN_EARLIER = 1.0
 # Judged by coverage alone, the few functions that fit it best take nearly all of the suspicion.
 SHARPNESS = 4
 
@@ -45,11 +47,17 @@ class Spectrum:
         return self._reading(node) if node.kind == "variable" else self._passed
 
     def weights(self, scenes: Sequence[Scene]) -> dict[Spot, float]:
-        failing = Counter(spot for scene in scenes for spot in scene.spots)
-        return {
-            spot: (count / len(scenes)) ** FAILING_POWER * count / (count + self.passing(spot))
-            for spot, count in failing.items()
-        }
+        def fit(failing: int, passing: int) -> float:
+            return float((failing / len(scenes)) ** FAILING_POWER * failing / (failing + passing))
+
+        running = Counter(spot for scene in scenes for spot in scene.spots)
+        weights = {spot: fit(count, self.passing(spot)) for spot, count in running.items()}
+        inheriting = Counter(spot for scene in scenes for spot in scene.inherited.keys() - scene.spots)
+        heirs = ChainMap(*(dict(scene.inherited) for scene in scenes))
+        for spot, count in inheriting.items():
+            passing = max(heirs[spot], self._counts[spot[0]][spot[1]])
+            weights[spot] = max(weights.get(spot, 0), RAN_EARLIER * fit(running[spot] + count, passing))
+        return weights
 
     def _reading(self, constant: Node) -> int:
         """The passing tests of the busiest line that reads a constant."""
@@ -95,13 +103,15 @@ def by_coverage_alone(code: Code, spectrum: Spectrum, scenes: Sequence[Scene], r
     for clue in ran:
         if (node := code.graph.node(clue.node)).kind == "function":
             spot = (node.file, clue.lines[0])
-            count = sum(spot in scene.spots for scene in scenes)
-            weights[node.id] = ((count / len(scenes)) ** 2 * count / (count + spectrum.passing(spot))) ** SHARPNESS
+            if count := sum(spot in scene.spots for scene in scenes):
+                weights[node.id] = ((count / len(scenes)) ** 2 * count / (count + spectrum.passing(spot))) ** SHARPNESS
     total = sum(weights.values())
     return {id: weight / total for id, weight in weights.items()}
 
 
 def _why(node: Node, spot: Spot, spectrum: Spectrum, scenes: Sequence[Scene]) -> str:
+    if not any(spot in scene.spots for scene in scenes):
+        return f"line {spot[1]} ran earlier, to set up something that the test uses"
     if node.kind in ("module", "class"):
         return "it runs on import"
     if all(spot in scene.untraced for scene in scenes if spot in scene.spots):

@@ -11,7 +11,7 @@ from regraft.asg.schema import Node
 from regraft.reflect.locate.callers import widely_called
 from regraft.reflect.locate.clue import Clue
 from regraft.reflect.locate.code import Code
-from regraft.reflect.locate.constants import builders, with_constants
+from regraft.reflect.locate.constants import with_constants
 from regraft.reflect.locate.coverage import Spectrum, by_coverage_alone, covered
 from regraft.reflect.locate.error_kind import named_by_the_error
 from regraft.reflect.locate.frames import on_the_stack, stumbled
@@ -19,6 +19,7 @@ from regraft.reflect.locate.grouping import grouped
 from regraft.reflect.locate.loops import endless
 from regraft.reflect.locate.order import run_last, run_late
 from regraft.reflect.locate.scene import Scene, scene_of
+from regraft.reflect.locate.set_up import with_set_up
 from regraft.reflect.locate.suspect import FailureGroup, Suspect
 from regraft.reflect.locate.untraced import with_untraced_code
 from regraft.reflect.locate.wording import worded_alike
@@ -39,7 +40,7 @@ def locate(graph: Graph, outcome: Outcome, ignore: Collection[str] = ()) -> list
     spectrum = Spectrum(code, outcome)
     failing = [result for result in outcome.failing if result.id not in ignore]
     scenes = [scene_of(code, result, outcome.trace) for result in failing]
-    scenes = [with_constants(code, with_untraced_code(code, scene)) for scene in scenes]
+    scenes = with_set_up(code, outcome, [with_constants(code, with_untraced_code(code, scene)) for scene in scenes])
     return [
         FailureGroup(tuple(scene.result.id for scene in group), _suspects(code, _weighed(code, spectrum, group)))
         for group in grouped(code, spectrum, scenes)
@@ -78,8 +79,7 @@ def _weighed(code: Code, spectrum: Spectrum, scenes: Sequence[Scene]) -> list[Cl
     leaders = _heaviest(_hedged(multiplied, by_coverage_alone(code, spectrum, scenes, ran.values())))
     lead = leaders[0].weight if leaders else 1.0
     named = [replace(clue, weight=clue.weight * lead) for clue in named_by_the_error(code, studied)]
-    unseen = [*named, *builders(code, leaders)]
-    return _heaviest([*leaders, *(clue for clue in unseen if code.editable(code.graph.node(clue.node).file))])
+    return _heaviest([*leaders, *(clue for clue in named if code.editable(code.graph.node(clue.node).file))])
 
 
 def _multiplied(clue: Clue, factors: Sequence[Clue]) -> Clue:

@@ -1,7 +1,7 @@
 """One failing test, laid on the graph."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from regraft.asg.graph import Graph
 from regraft.asg.schema import Node
@@ -24,6 +24,8 @@ class Scene:
     progress: Mapping[Spot, float]
     # Those among them that only the graph vouches for.
     untraced: frozenset[Spot] = frozenset()
+    # Editable lines that ran earlier to make what it uses, each with how many passing tests use what the line made.
+    inherited: Mapping[Spot, int] = field(default_factory=dict)
 
 
 def scene_of(code: Code, result: TestResult, trace: Trace) -> Scene:

@@ -76,7 +76,7 @@ def _import_pytest() -> None:
 
     for name in ("pytest", "pdb", "unittest", *(f"_pytest.{plugin}" for plugin in default_plugins)):
         importlib.import_module(name)
-    for name in ("options", "running"):
+    for name in ("options", "running", "traced"):
         importlib.import_module(f".{name}", __package__)
 
 
@@ -103,7 +103,8 @@ def _run_pytest(arguments: list[str], reporter: Reporter, watchdog: Watchdog, pr
 
     from .collection import Collection
     from .options import PlainOptions, stop_at_fence
-    from .running import Running, Traced
+    from .running import Running
+    from .traced import Traced
 
     tracer, serve = reporter.tracer, None
     if isinstance(tracer, ImportWatcher):
@@ -113,7 +114,7 @@ def _run_pytest(arguments: list[str], reporter: Reporter, watchdog: Watchdog, pr
     collection = Collection(reporter)
     plugins = [collection, PlainOptions(), Running(reporter, collection, serve)]
     if reporter.job["trace"] or reporter.job["watch"]:
-        plugins.append(Traced(reporter))
+        plugins.append(Traced(tracer))
     _hide_reprs(tracer)
     stop_at_fence(Path(reporter.paths.root))
     _pose_as_pytest(arguments)

@@ -35,6 +35,7 @@ class Running:
     def pytest_runtestloop(self, session: pytest.Session) -> bool:
         reporter = self._reporter
         reporter.tracer.switch(False)
+        reporter.tracer.imports_are_over()
         items: Items = {}
         for item in session.items:
             items.setdefault(reporter.paths.portable(item.nodeid), []).append(item)
@@ -121,26 +122,3 @@ class Running:
             self._status = "xfailed" if hasattr(report, "wasxfail") else "skipped"
         elif report.passed and report.when == "call":
             self._status = self._status or "passed"
-
-
-class Traced:
-    """Switches the tracer on for fixtures and test bodies."""
-
-    def __init__(self, reporter: Reporter) -> None:
-        self._tracer = reporter.tracer
-
-    def _traced(self) -> Wrapper:
-        with self._tracer.switched(True):
-            yield
-
-    @pytest.hookimpl(hookwrapper=True, trylast=True)
-    def pytest_fixture_setup(self) -> Wrapper:
-        yield from self._traced()
-
-    @pytest.hookimpl(hookwrapper=True, trylast=True)
-    def pytest_runtest_call(self) -> Wrapper:
-        yield from self._traced()
-
-    @pytest.hookimpl(hookwrapper=True, trylast=True)
-    def pytest_runtest_teardown(self) -> Wrapper:
-        yield from self._traced()

@@ -1,11 +1,12 @@
-"""Which lines of the repo run, and on request in what order and which calls are made."""
+"""Which lines of the repo run, which calls are made on import, and on request the order and the other calls."""
 
 from __future__ import annotations
 
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from inspect import CO_OPTIMIZED
 from itertools import count
 from sys import _getframe, settrace
 from types import CodeType, FrameType
@@ -13,7 +14,9 @@ from typing import Any, Callable
 
 from .paths import RepoPaths
 
-Lines = dict[str, list[int]]
+# By file, each line that ran and the turn at which it first did.
+Seen = dict[str, dict[int, int]]
+Calls = set[tuple[str, int, str, int]]
 
 
 class Tracer:
@@ -22,12 +25,16 @@ class Tracer:
     def __init__(self, paths: RepoPaths, with_calls: bool = False) -> None:
         self._paths = paths
         self._with_calls = with_calls
-        # For each line that ran, the turn at which it first did.
-        self._lines: dict[str, dict[int, int]] = {}
+        self._lines: Seen = {}
         self._turn = count()
         self._with_order = False
-        self._calls: set[tuple[str, int, str, int]] = set()
+        self._calls: Calls = set()
+        self._import_calls: Calls = set()
+        self._importing = True
         self._on = False
+
+    def imports_are_over(self) -> None:
+        self._importing = False
 
     def switch(self, on: bool) -> None:
         self._on = on
@@ -54,23 +61,41 @@ class Tracer:
 
     def take(self) -> dict[str, Any]:
         """What was seen since the last time."""
-        lines, turns = {}, {}
+        seen = self.take_lines()
+        lines = {path: sorted(filter(None, seen[path])) for path in seen}
+        turns = {path: [seen[path][line] for line in lines[path]] for path in seen if self._with_order}
+        calls, import_calls = self._calls, self._import_calls
+        self._calls, self._import_calls, self._with_order = set(), set(), False
+        return {"lines": lines, "turns": turns, "calls": list(calls), "import_calls": list(import_calls)}
+
+    def take_lines(self) -> Seen:
+        taken = {}
         for path, seen in list(self._lines.items()):
             if seen:
-                taken = seen.copy()
+                taken[path] = seen.copy()
                 seen.clear()
-                lines[path] = sorted(filter(None, taken))
-                if self._with_order:
-                    turns[path] = [taken[line] for line in lines[path]]
-        calls, self._calls, self._with_order = self._calls, set(), False
-        return {"lines": lines, "turns": turns, "calls": list(calls)}
+        return taken
+
+    def add_lines(self, earlier: Mapping[str, Mapping[int, int]]) -> None:
+        """Counts lines that were taken before as seen again, at their old turns."""
+        for path, turns in earlier.items():
+            self._lines[path].update(turns)
 
     def _note_call(self, frame: FrameType) -> None:
         caller = frame.f_back
+        if self._with_calls:
+            self._note_in(self._calls, caller, frame)
+        if self._importing and frame.f_code.co_flags & CO_OPTIMIZED:
+            # A metaclass or a dataclass calls back into the repo from another library's frame.
+            while caller and not self._paths[caller.f_code.co_filename]:
+                caller = caller.f_back
+            self._note_in(self._import_calls, caller, frame)
+
+    def _note_in(self, calls: Calls, caller: FrameType | None, frame: FrameType) -> None:
         source = caller and self._paths[caller.f_code.co_filename]
         target = self._paths[frame.f_code.co_filename]
         if caller and source and target and caller.f_lineno:
-            self._calls.add((source, caller.f_lineno, target, frame.f_code.co_firstlineno))
+            calls.add((source, caller.f_lineno, target, frame.f_code.co_firstlineno))
 
 
 class SettraceTracer(Tracer):
@@ -90,8 +115,12 @@ class SettraceTracer(Tracer):
                 self._note_call(frame)
             return local
 
-        self._on_call = on_call_noted if with_calls else on_call
-        threading.settrace(self._on_call)
+        self._on_call, self._on_call_in_tests = on_call_noted, on_call_noted if with_calls else on_call
+        threading.settrace(self._on_call_in_tests)
+
+    def imports_are_over(self) -> None:
+        super().imports_are_over()
+        self._on_call = self._on_call_in_tests
 
     def switch(self, on: bool) -> None:
         self._on = on
@@ -123,15 +152,15 @@ class MonitoringTracer(Tracer):
         monitoring.register_callback(self._TOOL, monitoring.events.LINE, self._on_line)
         monitoring.set_events(self._TOOL, monitoring.events.PY_START)
 
-    def take(self) -> dict[str, Any]:
-        taken = super().take()
+    def take_lines(self) -> Seen:
+        taken = super().take_lines()
         self._monitoring.restart_events()
         return taken
 
     def _on_start(self, code: CodeType, offset: int) -> object:
         if self._paths[code.co_filename]:
             self._monitoring.set_local_events(self._TOOL, code, self._monitoring.events.LINE)
-            if self._with_calls:
+            if self._with_calls or self._importing:
                 if self._on:
                     self._note_call(_getframe(1))
                 return None

@@ -1,0 +1,117 @@
+"""Evidence for code that ran before the test, on import or in an earlier test, and made something that it uses."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import cache
+
+from regraft.asg.schema import Node
+from regraft.reflect.locate.code import Code, Spot
+from regraft.reflect.locate.runs import IMPORT, Runs, RunSet, earliest
+from regraft.reflect.locate.scene import Scene
+from regraft.reflect.locate.users import Users
+from regraft.sandbox.outcome import Outcome
+
+_KEEPS_ITS_RESULT = re.compile(r"\s*@[\w.]*(cache|memo|lazy)", re.IGNORECASE)
+# Lines that ran together, and the run in which they did.
+_Step = tuple[tuple[Spot, ...], RunSet]
+
+
+def with_set_up(code: Code, outcome: Outcome, scenes: Sequence[Scene]) -> list[Scene]:
+    runs = Runs(outcome)
+    started = [scene for scene in scenes if scene.result.kind != "collection"]
+    used = {node for scene in started for spot in scene.spots for node in (code.runner(spot), *code.named_at(spot))}
+    heirs, passed = _SetUp(code, runs, outcome).heirs(used), runs.of(outcome.passed)
+
+    def inherited(scene: Scene) -> dict[Spot, int]:
+        test = runs.of([scene.result.id] if scene.result.kind != "collection" else [])
+        return {spot: (tests & passed).bit_count() for spot, tests in heirs.items() if tests & test}
+
+    return [replace(scene, inherited=inherited(scene)) for scene in scenes]
+
+
+class _SetUp:
+    def __init__(self, code: Code, runs: Runs, outcome: Outcome) -> None:
+        self._code, self._graph, self._runs = code, code.graph, runs
+        self._called: dict[Spot, list[Node]] = defaultdict(list)
+        self._outer_calls: dict[Node, list[Spot]] = defaultdict(list)
+        for caller, line, file, first_line in outcome.trace.import_calls:
+            callee = self._graph.node_at(file, first_line)
+            if callee and callee.kind == "function" and caller in self._graph.sources:
+                self._called[caller, line].append(callee)
+                if not code.in_a_function((caller, line)):
+                    self._outer_calls[callee].append((caller, line))
+        self._following = cache(self._find_following)
+        self._making = cache(self._find_making)
+        self._under_global = cache(self._find_under_global)
+
+    def heirs(self, used: Iterable[Node]) -> dict[Spot, RunSet]:
+        """For each editable line that helped to make a definition, the tests that use what it made."""
+        made_on_import = (self._graph.node_at(*call) for calls in self._outer_calls.values() for call in calls)
+        made = {node for node in (*used, *made_on_import) if node and node.kind != "module" and not node.instance}
+        users = Users(self._code, self._runs)
+        pending = [(step, users.of(node)) for node in made for step in self._making(node)]
+        by_step: dict[_Step, RunSet] = defaultdict(int)
+        while pending:
+            step, tests = pending.pop()
+            if new := tests & ~by_step[step]:
+                by_step[step] |= new
+                pending += ((following, new) for following in self._following(step))
+        heirs: dict[Spot, RunSet] = defaultdict(int)
+        for (spots, _), tests in by_step.items():
+            for spot in spots:
+                if self._code.editable(spot[0]):
+                    heirs[spot] |= tests
+        return heirs
+
+    def _find_making(self, node: Node) -> list[_Step]:
+        """What ran to define a node, to fill it if it is a variable, or to give the result that it keeps."""
+        own = tuple((node.file, line) for line in self._code.own_lines(node))
+        if node.kind == "variable":
+            writers = (step for spot in self._writes(node) for step in self._writing(spot))
+            return [(own, earliest(self._runs.at_any(own))), *writers]
+        outer = [spot for spot in own if not self._code.in_a_function(spot)]
+        steps: list[_Step] = [((spot,), IMPORT) for spot in outer if spot in self._called]
+        if node.kind == "function" and any(_KEEPS_ITS_RESULT.match(self._code.line(spot)) for spot in outer):
+            steps.append(self._lines_run(node, earliest(self._runs.at_any(self._body(node)))))
+        return steps
+
+    def _writes(self, variable: Node) -> list[Spot]:
+        """A statement that starts with a variable changes it, as in `TABLE[key] = ...` or `TABLE.append(...)`."""
+        starts = re.compile(rf"\s*(\w+\.)*{variable.name}(\[.*\]|\.\w+)*(\(|\s*[-+|]?=[^=])")
+        spots = {(self._graph.node(edge.source).file, edge.line) for edge in self._graph.edges_to(variable.id, "reads")}
+        spots.update(self._under_global(variable.file).get(variable.name, ()))
+        return [spot for spot in spots if self._runs.at(spot) and starts.match(self._code.line(spot))]
+
+    def _find_under_global(self, file: str) -> dict[str, list[Spot]]:
+        """By name, the lines of the functions that declare it global. An assignment there is no edge of the graph."""
+        found: dict[str, list[Spot]] = defaultdict(list)
+        for line, text in enumerate(self._code.text(self._graph.module_of(file)).split("\n"), 1):
+            if text.lstrip().startswith("global "):
+                for name in re.findall(r"\w+", text)[1:]:
+                    found[name] += self._body(self._code.runner((file, line)))
+        return found
+
+    def _writing(self, spot: Spot) -> list[_Step]:
+        run, writer = earliest(self._runs.at(spot)), self._code.runner(spot)
+        if writer.kind != "function":
+            return [((spot,), run)]
+        return [self._lines_run(writer, run), *(((call,), IMPORT) for call in self._outer_calls.get(writer, ()))]
+
+    def _find_following(self, step: _Step) -> set[_Step]:
+        spots, run = step
+        following = set()
+        for node in {node for spot in spots for node in (*self._code.named_at(spot), *self._called.get(spot, ()))}:
+            if node.kind == "function":
+                following.add(self._lines_run(node, run))
+            elif node.kind == "variable" and not node.instance:
+                following.update(self._making(node))
+        return following
+
+    def _lines_run(self, function: Node, run: RunSet) -> _Step:
+        return tuple(spot for spot in self._body(function) if self._runs.at(spot) & run), run
+
+    def _body(self, function: Node) -> Iterator[Spot]:
+        spots = ((function.file, line) for line in range(function.start_line, function.end_line + 1))
+        return (spot for spot in spots if self._code.runner(spot) == function)
