@@ -2,14 +2,34 @@ import sys
 
 import typer
 
-from benchmarks import graph_accuracy, graph_speed, locating, locating_cost, loop_speed, model_speed, repair, summary
+from benchmarks import (
+    graph_accuracy,
+    graph_speed,
+    locating,
+    locating_cost,
+    locating_set_up,
+    loop_speed,
+    model_speed,
+    repair,
+    summary,
+)
 from benchmarks.corpus import commands as corpus
 from benchmarks.corpus.manifest import CorpusError
 from regraft.errors import RegraftError
 
 app = typer.Typer(help="Measure regraft. Results go to benchmarks/results.", no_args_is_help=True, add_completion=False)
 app.add_typer(corpus.app, name="corpus")
-for module in (graph_accuracy, graph_speed, locating, locating_cost, loop_speed, model_speed, repair, summary):
+for module in (
+    graph_accuracy,
+    graph_speed,
+    locating,
+    locating_cost,
+    locating_set_up,
+    loop_speed,
+    model_speed,
+    repair,
+    summary,
+):
     app.command(module.__name__.rpartition(".")[2])(module.main)
 
 if __name__ == "__main__":

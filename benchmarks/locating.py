@@ -24,6 +24,7 @@ from regraft.asg.graph import Graph, graph_of
 from regraft.asg.source import Source
 from regraft.reflect.locate.code import Code
 from regraft.reflect.locate.ranking import locate, ranked
+from regraft.reflect.locate.suspect import FailureGroup
 from regraft.reflect.protected import Protected
 from regraft.sandbox.outcome import Outcome
 from regraft.sandbox.policy import Policy
@@ -51,21 +52,27 @@ def main(
 
 def measure(entry: Json, reuse: bool) -> Json:
     case = build(entry)
-    outcome = traced(case, CACHE / "outcomes" / f"{entry['id']}.msgpack", reuse)
-    graph = graph_of(Source(path, data) for path, data in case.broken.items() if path.endswith(".py"))
+    outcome = traced(case, entry["id"], reuse)
+    graph = graph_for(case)
     start = time.process_time()
     groups = locate(graph, outcome)
     seconds = time.process_time() - start
-    rankings = {
-        "regraft": [((suspect.file, suspect.qualname), suspect.score) for suspect in ranked(groups)],
-        "ochiai": ochiai(graph, outcome),
-    }
+    rankings = {"regraft": suspects(groups), "ochiai": ochiai(graph, outcome)}
     chances = {name: [chance_in_top(r, case.fault_sites, top) for top in TOPS] for name, r in rankings.items()}
     costs = {"groups": len(groups), "seconds": round(seconds, 3)}
     return {"case": entry["id"], "package": entry["package"], **chances, **costs}
 
 
-def traced(case: Case, kept: Path, reuse: bool) -> Outcome:
+def graph_for(case: Case) -> Graph:
+    return graph_of(Source(path, data) for path, data in case.broken.items() if path.endswith(".py"))
+
+
+def suspects(groups: Sequence[FailureGroup]) -> list[tuple[Site, float]]:
+    return [((suspect.file, suspect.qualname), suspect.score) for suspect in ranked(groups)]
+
+
+def traced(case: Case, name: str, reuse: bool) -> Outcome:
+    kept = CACHE / "outcomes" / f"{name}.msgpack"
     if not (reuse and kept.exists()):
         with tempfile.TemporaryDirectory() as folder:
             repo, scratch = Path(folder, "repo"), Path(folder, "scratch")
