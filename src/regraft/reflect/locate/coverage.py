@@ -21,8 +21,6 @@ CONSTANT = 0.5
 # Past a few lines it is a table or a pattern, in which nearly each entry is a new chance.
 LINES_IN_A_VALUE = 3
 TABLE_POWER = 0.85
-# What ran earlier may have made parts of an object that the test never touches.
-RAN_EARLIER = 1.0
 # Judged by coverage alone, the few functions that fit it best take nearly all of the suspicion.
 SHARPNESS = 4
 
@@ -56,7 +54,7 @@ class Spectrum:
         heirs = ChainMap(*(dict(scene.inherited) for scene in scenes))
         for spot, count in inheriting.items():
             passing = max(heirs[spot], self._counts[spot[0]][spot[1]])
-            weights[spot] = max(weights.get(spot, 0), RAN_EARLIER * fit(running[spot] + count, passing))
+            weights[spot] = max(weights.get(spot, 0), fit(running[spot] + count, passing))
         return weights
 
     def _reading(self, constant: Node) -> int:
