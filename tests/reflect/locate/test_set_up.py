@@ -52,6 +52,49 @@ MADE_BY_THE_CODE = {
         def get():
             return ROW.cells
     """,
+    "an attribute that is filled once": """
+        class Row:
+            def __init__(self):
+                self._cells = None
+
+            def cells(self):
+                if self._cells is None:
+                    self._cells = parse("1 2 3")
+                return self._cells
+
+        ROW = Row()
+
+        def get():
+            return ROW.cells()
+    """,
+    "a class's attribute that is filled once": """
+        class Row:
+            _cells = None
+
+            @classmethod
+            def cells(cls):
+                if cls._cells is None:
+                    cls._cells = parse("1 2 3")
+                return cls._cells
+
+        def get():
+            return Row.cells()
+    """,
+    "an attribute that keeps results": """
+        class Rows:
+            def __init__(self):
+                self._known = {}
+
+            def cells(self, text):
+                if text not in self._known:
+                    self._known[text] = parse(text)
+                return self._known[text]
+
+        ROWS = Rows()
+
+        def get():
+            return ROWS.cells("1 2 3")
+    """,
     "a base class's hook, called through another library": """
         from abc import ABC
 
@@ -133,6 +176,26 @@ def test_a_statement_that_puts_a_wrong_entry_in_a_table(suspects_of):
 def test_what_made_something_else_is_no_suspect(suspects_of):
     source = PARSE + "OTHER = parse('1 2')\nTABLE = [2, 3]\n" + GET
     assert set(suspects_of({"m.py": source, "test_m.py": CALLS_GET})) == {"m.get", "m.TABLE"}
+
+
+def test_what_an_earlier_test_put_in_another_object_is_no_suspect(suspects_of):
+    source = """
+        class Row:
+            def __init__(self):
+                self.cells = [2]
+            def load(self, text):
+                self.cells = self.cells + parse(text)
+            def first(self):
+                return self.cells[0]
+    """
+    tests = "import m\ndef test_x():\n    m.Row().load('1 2')\ndef test_y():\n    assert m.Row().first() == 1\n"
+    assert set(suspects_of({"m.py": PARSE + dedent(source), "test_m.py": tests})) == {"m.Row.__init__", "m.Row.first"}
+
+
+def test_what_a_later_test_put_in_a_table_is_no_suspect(suspects_of):
+    source = PARSE + "TABLE = [2]\ndef add(text):\n    TABLE.extend(parse(text))\n" + GET
+    tests = "import m\ndef test_x():\n    assert m.get() == [1]\ndef test_y():\n    m.add('1 2')\n"
+    assert set(suspects_of({"m.py": source, "test_m.py": tests})) == {"m.get", "m.TABLE"}
 
 
 def test_passing_tests_vouch_for_what_made_their_values(suspects_of):

@@ -17,6 +17,11 @@ def earliest(runs: RunSet) -> RunSet:
     return runs & -runs
 
 
+def since(run: RunSet) -> RunSet:
+    """This run and all later ones. Lines that the tracer never reports count as run on import."""
+    return -(run or IMPORT)
+
+
 class Runs:
     def __init__(self, outcome: Outcome) -> None:
         trace = outcome.trace

@@ -8,7 +8,7 @@ from functools import cache
 
 from regraft.asg.schema import Node
 from regraft.reflect.locate.code import Code, Spot
-from regraft.reflect.locate.runs import IMPORT, Runs, RunSet, earliest
+from regraft.reflect.locate.runs import IMPORT, Runs, RunSet, earliest, since
 from regraft.reflect.locate.scene import Scene
 from regraft.reflect.locate.users import Users
 from regraft.sandbox.outcome import Outcome
@@ -49,13 +49,13 @@ class _SetUp:
     def heirs(self, used: Iterable[Node]) -> dict[Spot, RunSet]:
         """For each editable line that helped to make a definition, the tests that use what it made."""
         made_on_import = (self._graph.node_at(*call) for calls in self._outer_calls.values() for call in calls)
-        made = {node for node in (*used, *made_on_import) if node and node.kind != "module" and not node.instance}
+        made = {node for node in (*used, *made_on_import) if node and node.kind != "module"}
         users = Users(self._code, self._runs)
         pending = [(step, users.of(node)) for node in made for step in self._making(node)]
         by_step: dict[_Step, RunSet] = defaultdict(int)
         while pending:
             step, tests = pending.pop()
-            if new := tests & ~by_step[step]:
+            if new := tests & since(step[1]) & ~by_step[step]:
                 by_step[step] |= new
                 pending += ((following, new) for following in self._following(step))
         heirs: dict[Spot, RunSet] = defaultdict(int)
@@ -69,8 +69,8 @@ class _SetUp:
         """What ran to define a node, to fill it if it is a variable, or to give the result that it keeps."""
         own = tuple((node.file, line) for line in self._code.own_lines(node))
         if node.kind == "variable":
-            writers = (step for spot in self._writes(node) for step in self._writing(spot))
-            return [(own, earliest(self._runs.at_any(own))), *writers]
+            writers = [step for spot in self._writes(node) for step in self._writing(spot)]
+            return writers if node.instance else [(own, earliest(self._runs.at_any(own))), *writers]
         outer = [spot for spot in own if not self._code.in_a_function(spot)]
         steps: list[_Step] = [((spot,), IMPORT) for spot in outer if spot in self._called]
         if node.kind == "function" and any(_KEEPS_ITS_RESULT.match(self._code.line(spot)) for spot in outer):
@@ -80,8 +80,13 @@ class _SetUp:
     def _writes(self, variable: Node) -> list[Spot]:
         """A statement that starts with a variable changes it, as in `TABLE[key] = ...` or `TABLE.append(...)`."""
         starts = re.compile(rf"\s*(\w+\.)*{variable.name}(\[.*\]|\.\w+)*(\(|\s*[-+|]?=[^=])")
-        spots = {(self._graph.node(edge.source).file, edge.line) for edge in self._graph.edges_to(variable.id, "reads")}
+        reads = [(self._graph.node(edge.source), edge.line) for edge in self._graph.edges_to(variable.id, "reads")]
+        spots = {(reader.file, line) for reader, line in reads}
         spots.update(self._under_global(variable.file).get(variable.name, ()))
+        if (owner := self._graph.parent(variable.id)) and owner.kind == "class":
+            # A method that fills an attribute on first use has to look at it first.
+            methods = {reader for reader, _ in reads if self._graph.parent(reader.id) == owner}
+            spots.update(spot for method in methods for spot in self._body(method))
         return [spot for spot in spots if self._runs.at(spot) and starts.match(self._code.line(spot))]
 
     def _find_under_global(self, file: str) -> dict[str, list[Spot]]:

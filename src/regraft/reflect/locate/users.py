@@ -19,7 +19,8 @@ class Users:
             tests |= direct
             pending += holders - seen
             seen |= holders
-        return tests
+        # A test that makes its own object finds nothing left in it by another.
+        return tests & ~self._runs.at((node.file, node.start_line)) if node.instance else tests
 
     def _find_nearest(self, node: Node) -> tuple[RunSet, set[Node]]:
         """The tests that use it themselves, and the definitions that do."""
