@@ -135,6 +135,30 @@ def test_a_constant_that_only_the_test_reads(suspects_of):
     assert "m.Box.SIDES" in list(suspects_of(files))[:2]
 
 
+def test_a_class_attribute_that_is_read_out_of_the_graphs_sight(suspects_of):
+    source = """
+        class Gone:
+            reason: str
+            code = 411
+
+        class Late:
+            code = 408
+
+        def status(error, field="code"):
+            return getattr(error, field)
+    """
+    suspects = suspects_of({"m.py": source, "test_m.py": check("import m", "assert m.status(m.Gone()) == 410")})
+    assert set(suspects) == {"m.status", "m.Gone.code"}
+    assert suspects["m.Gone.code"].why == "Its class is used in the failing test."
+
+
+def test_passing_tests_of_a_class_vouch_for_its_unread_attributes(suspects_of):
+    source = "class A:\n    size = 1\nclass B:\n    size = 1\ndef f(x, name='size'):\n    return getattr(x, name)\n"
+    tests = "import m\ndef test_x():\n    assert m.f(m.A) == 1\ndef test_y():\n    assert m.f(m.A) < m.f(m.B)\n"
+    suspects = suspects_of({"m.py": source, "test_m.py": tests})
+    assert suspects["m.B.size"].score > 1.5 * suspects["m.A.size"].score
+
+
 def test_a_function_that_runs_only_on_import(suspects_of):
     source = "def build():\n    return [1, 3]\n\nTABLE = build()\n\ndef at(i):\n    return TABLE[i]\n"
     assert "m.build" in suspects_of({"m.py": source, "test_m.py": check("import m", "assert m.at(1) == 2")})

@@ -34,6 +34,12 @@ class Code:
         variables = (node for node in self.named_at(spot) if node.kind == "variable" and not node.instance)
         return [node for node in variables if self.editable(node.file)]
 
+    def read_unseen(self, node: Node) -> bool:
+        """A class attribute with a value and no reader in the graph. `getattr` or a library may read it."""
+        owner = self.graph.parent(node.id)
+        attribute = node.kind == "variable" and not node.instance and owner is not None and owner.kind == "class"
+        return attribute and "=" in self.text(node) and not self.graph.edges_to(node.id, "reads")
+
     def in_a_function(self, spot: Spot) -> bool:
         return self.runner(spot).kind == "function"
 

@@ -15,6 +15,9 @@ def with_constants(code: Code, scene: Scene) -> Scene:
     readers += [(node.file, line) for node in scene.test_nodes for line in code.own_lines(node)]
     pending = {constant for spot in readers for constant in code.constants_at(spot)}
     pending.update(constant for function in functions for constant in code.defaults(function))
+    classes = {node for spot in readers for node in code.named_at(spot) if node.kind == "class"}
+    members = (member for node in classes for member in code.graph.members(node.id).values())
+    pending.update(member for member in members if code.editable(member.file) and code.read_unseen(member))
     spots = set(scene.spots)
     while pending:
         constant = pending.pop()

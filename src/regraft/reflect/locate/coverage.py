@@ -58,11 +58,13 @@ class Spectrum:
         return weights
 
     def _reading(self, constant: Node) -> int:
-        """The passing tests of the busiest line that reads a constant."""
+        """The passing tests of the busiest line that reads a constant, or else uses its class."""
         if constant not in self._readers:
             self._readers[constant] = 0  # Constants may be made from each other.
             graph = self._code.graph
             reads = graph.edges_to(constant.id, "reads")
+            if self._code.read_unseen(constant) and (owner := graph.parent(constant.id)):
+                reads = graph.edges_to(owner.id, "reads", "calls", "inherits")
             counts = [self._passing_at((graph.node(read.source).file, read.line), constant) for read in reads]
             self._readers[constant] = max(counts, default=self._passed)
         return self._readers[constant]
@@ -91,7 +93,7 @@ def covered(code: Code, spectrum: Spectrum, scenes: Sequence[Scene]) -> list[Clu
             weight *= CONSTANT * max(size / LINES_IN_A_VALUE, 1) ** TABLE_POWER
         else:
             weight *= IMPORT_TIME
-        clues.append(Clue(node.id, weight, _why(node, (node.file, lines[0]), spectrum, scenes), lines))
+        clues.append(Clue(node.id, weight, _why(code, node, (node.file, lines[0]), spectrum, scenes), lines))
     return clues
 
 
@@ -107,7 +109,7 @@ def by_coverage_alone(code: Code, spectrum: Spectrum, scenes: Sequence[Scene], r
     return {id: weight / total for id, weight in weights.items()}
 
 
-def _why(node: Node, spot: Spot, spectrum: Spectrum, scenes: Sequence[Scene]) -> str:
+def _why(code: Code, node: Node, spot: Spot, spectrum: Spectrum, scenes: Sequence[Scene]) -> str:
     if not any(spot in scene.spots for scene in scenes):
         return f"line {spot[1]} ran earlier, to set up something that the test uses"
     if node.kind in ("module", "class"):
@@ -117,6 +119,6 @@ def _why(node: Node, spot: Spot, spectrum: Spectrum, scenes: Sequence[Scene]) ->
     failing, passing = sum(spot in scene.spots for scene in scenes), spectrum.passing(spot)
     failed = "the failing test" if len(scenes) == 1 else f"{failing} of the {len(scenes)} failing tests"
     if node.kind == "variable":
-        return f"it is read in {failed}"
+        return f"its class is used in {failed}" if code.read_unseen(node) else f"it is read in {failed}"
     passed = {0: "no passing test", 1: "1 passing test"}.get(passing, f"{passing} passing tests")
     return f"line {spot[1]} is run by {failed} and {passed}"
