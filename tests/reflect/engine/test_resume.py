@@ -4,6 +4,8 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 import regraft
 from tests.repos import BANNER, RIGHT_BANNER, SHOP, WRONG_BANNER, command, regraft_json
 from tests.scripted_server import scripted_server
@@ -50,7 +52,15 @@ def test_a_run_killed_at_every_step_ends_with_the_same_patch(make_repo):
         list(pool.map(kill_and_resume, range(1, len(whole.steps))))
 
 
-def test_ctrl_c_says_how_to_go_on(make_repo):
+@pytest.fixture
+def interruptible():
+    """A shell's background job ignores SIGINT, and its children would too."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
+def test_ctrl_c_says_how_to_go_on(make_repo, interruptible):
     repo, running = make_repo(BANNER), []
 
     def interrupt(_):
