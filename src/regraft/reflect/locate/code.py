@@ -2,12 +2,12 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Container
+from collections.abc import Container, Iterable
 from functools import cache
 
 from regraft.asg import syntax
 from regraft.asg.graph import Graph
-from regraft.asg.schema import Node
+from regraft.asg.schema import EdgeKind, Node
 
 # A file and a line in it.
 Spot = tuple[str, int]
@@ -25,6 +25,7 @@ class Code:
         self._body_start = cache(self._find_body_start)
         self._named = cache(self._named_by_line)
         self.defaults = cache(self._defaults)
+        self.read_unseen = cache(self._read_unseen)
 
     def named_at(self, spot: Spot) -> list[Node]:
         """The repo's definitions that a line calls or reads."""
@@ -34,11 +35,9 @@ class Code:
         variables = (node for node in self.named_at(spot) if node.kind == "variable" and not node.instance)
         return [node for node in variables if self.editable(node.file)]
 
-    def read_unseen(self, node: Node) -> bool:
-        """A class attribute with a value and no reader in the graph. `getattr` or a library may read it."""
-        owner = self.graph.parent(node.id)
-        attribute = node.kind == "variable" and not node.instance and owner is not None and owner.kind == "class"
-        return attribute and "=" in self.text(node) and not self.graph.edges_to(node.id, "reads")
+    def uses(self, node: Node, kinds: Iterable[EdgeKind] = ("reads", "calls", "inherits")) -> list[Spot]:
+        """The lines that refer to a definition."""
+        return [(self.graph.node(edge.source).file, edge.line) for edge in self.graph.edges_to(node.id, *kinds)]
 
     def in_a_function(self, spot: Spot) -> bool:
         return self.runner(spot).kind == "function"
@@ -87,6 +86,12 @@ class Code:
         constants = [node for line in self.header(function) for node in self.constants_at((function.file, line))]
         parameters = syntax.parameters(syntax.definition(self.graph.sources[function.file], function))
         return [node for node in constants if any(node.name in (parameter.default or "") for parameter in parameters)]
+
+    def _read_unseen(self, node: Node) -> bool:
+        """A class attribute with a value and no reader in the graph. `getattr` or a library may read it."""
+        owner = self.graph.parent(node.id)
+        attribute = node.kind == "variable" and not node.instance and owner is not None and owner.kind == "class"
+        return attribute and "=" in self.text(node) and not self.graph.edges_to(node.id, "reads")
 
     def _named_by_line(self, file: str) -> dict[int, list[Node]]:
         found = defaultdict(list)

@@ -1,6 +1,6 @@
 """Evidence from coverage: the fault is on a line that the failing tests run, and that few passing tests do."""
 
-from collections import ChainMap, Counter, defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
 from regraft.asg.schema import Node
@@ -45,27 +45,23 @@ class Spectrum:
         return self._reading(node) if node.kind == "variable" else self._passed
 
     def weights(self, scenes: Sequence[Scene]) -> dict[Spot, float]:
-        def fit(failing: int, passing: int) -> float:
-            return float((failing / len(scenes)) ** FAILING_POWER * failing / (failing + passing))
-
         running = Counter(spot for scene in scenes for spot in scene.spots)
-        weights = {spot: fit(count, self.passing(spot)) for spot, count in running.items()}
+        weights = {spot: _fit(count, len(scenes), self.passing(spot)) for spot, count in running.items()}
         inheriting = Counter(spot for scene in scenes for spot in scene.inherited.keys() - scene.spots)
-        heirs = ChainMap(*(dict(scene.inherited) for scene in scenes))
+        heirs = {spot: passing for scene in scenes for spot, passing in scene.inherited.items()}
         for spot, count in inheriting.items():
             passing = max(heirs[spot], self._counts[spot[0]][spot[1]])
-            weights[spot] = max(weights.get(spot, 0), fit(running[spot] + count, passing))
+            weights[spot] = max(weights.get(spot, 0), _fit(running[spot] + count, len(scenes), passing))
         return weights
 
     def _reading(self, constant: Node) -> int:
         """The passing tests of the busiest line that reads a constant, or else uses its class."""
         if constant not in self._readers:
             self._readers[constant] = 0  # Constants may be made from each other.
-            graph = self._code.graph
-            reads = graph.edges_to(constant.id, "reads")
-            if self._code.read_unseen(constant) and (owner := graph.parent(constant.id)):
-                reads = graph.edges_to(owner.id, "reads", "calls", "inherits")
-            counts = [self._passing_at((graph.node(read.source).file, read.line), constant) for read in reads]
+            spots = self._code.uses(constant, ["reads"])
+            if self._code.read_unseen(constant) and (owner := self._code.graph.parent(constant.id)):
+                spots = self._code.uses(owner)
+            counts = [self._passing_at(spot, constant) for spot in spots]
             self._readers[constant] = max(counts, default=self._passed)
         return self._readers[constant]
 
@@ -104,19 +100,25 @@ def by_coverage_alone(code: Code, spectrum: Spectrum, scenes: Sequence[Scene], r
         if (node := code.graph.node(clue.node)).kind == "function":
             spot = (node.file, clue.lines[0])
             if count := sum(spot in scene.spots for scene in scenes):
-                weights[node.id] = ((count / len(scenes)) ** 2 * count / (count + spectrum.passing(spot))) ** SHARPNESS
+                weights[node.id] = _fit(count, len(scenes), spectrum.passing(spot), power=2) ** SHARPNESS
     total = sum(weights.values())
     return {id: weight / total for id, weight in weights.items()}
 
 
+def _fit(failing: int, failures: int, passing: int, power: float = FAILING_POWER) -> float:
+    """How well a line explains a group's `failures`, by how many failing and passing tests depend on it."""
+    return float((failing / failures) ** power * failing / (failing + passing))
+
+
 def _why(code: Code, node: Node, spot: Spot, spectrum: Spectrum, scenes: Sequence[Scene]) -> str:
-    if not any(spot in scene.spots for scene in scenes):
+    running = [scene for scene in scenes if spot in scene.spots]
+    if not running:
         return f"line {spot[1]} ran earlier, to set up something that the test uses"
     if node.kind in ("module", "class"):
         return "it runs on import"
-    if all(spot in scene.untraced for scene in scenes if spot in scene.spots):
+    if all(spot in scene.untraced for scene in running):
         return "the test can reach it, in code that left no trace"
-    failing, passing = sum(spot in scene.spots for scene in scenes), spectrum.passing(spot)
+    failing, passing = len(running), spectrum.passing(spot)
     failed = "the failing test" if len(scenes) == 1 else f"{failing} of the {len(scenes)} failing tests"
     if node.kind == "variable":
         return f"its class is used in {failed}" if code.read_unseen(node) else f"it is read in {failed}"

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cache
 
@@ -42,6 +42,7 @@ class _SetUp:
                 self._called[caller, line].append(callee)
                 if not code.in_a_function((caller, line)):
                     self._outer_calls[callee].append((caller, line))
+        self._body = cache(self._find_body)
         self._following = cache(self._find_following)
         self._making = cache(self._find_making)
         self._under_global = cache(self._find_under_global)
@@ -117,6 +118,6 @@ class _SetUp:
     def _lines_run(self, function: Node, run: RunSet) -> _Step:
         return tuple(spot for spot in self._body(function) if self._runs.at(spot) & run), run
 
-    def _body(self, function: Node) -> Iterator[Spot]:
+    def _find_body(self, function: Node) -> tuple[Spot, ...]:
         spots = ((function.file, line) for line in range(function.start_line, function.end_line + 1))
-        return (spot for spot in spots if self._code.runner(spot) == function)
+        return tuple(spot for spot in spots if self._code.runner(spot) == function)

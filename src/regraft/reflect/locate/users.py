@@ -25,7 +25,7 @@ class Users:
     def _find_nearest(self, node: Node) -> tuple[RunSet, set[Node]]:
         """The tests that use it themselves, and the definitions that do."""
         code, graph = self._code, self._code.graph
-        uses = [(graph.node(e.source).file, e.line) for e in graph.edges_to(node.id, "reads", "calls", "inherits")]
+        uses = code.uses(node)
         inside = ((node.file, line) for line in range(node.start_line, node.end_line + 1))
         tests = self._runs.at_any(filter(code.in_a_function, (*uses, *inside)))
         named_by = (graph.node_at(*spot) for spot in uses if not code.in_a_function(spot))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from inspect import CO_OPTIMIZED
 from itertools import count
@@ -76,7 +76,7 @@ class Tracer:
                 seen.clear()
         return taken
 
-    def add_lines(self, earlier: Mapping[str, Mapping[int, int]]) -> None:
+    def add_lines(self, earlier: Seen) -> None:
         """Counts lines that were taken before as seen again, at their old turns."""
         for path, turns in earlier.items():
             self._lines[path].update(turns)
