@@ -8,6 +8,8 @@ from regraft.sandbox.outcome import Call, Calls, Failure, Lines, TestResult
 
 # Seconds of CPU time, and on the clock.
 Limit = tuple[float, float]
+# A name for each, by its file and the line that starts it (`def` or the first decorator).
+Functions = dict[str, dict[int, str]]
 
 
 class Job(Struct, frozen=True, kw_only=True):
@@ -27,6 +29,9 @@ class Job(Struct, frozen=True, kw_only=True):
     trace: bool = False
     calls: bool = False
     watch: tuple[str, int, int] | None = None
+    sampled: Functions = {}
+    # Whether the sampled calls are also made with varied arguments.
+    varies: bool = False
     # For a process that takes over from one that died: how many tests to pass over, which collectors to leave
     # alone, and the file and function of each hang so far.
     done: int = 0

@@ -10,6 +10,8 @@ Lines = dict[str, tuple[int, ...]]
 Calls = tuple[tuple[str, int, str, int], ...]
 # The id of the result that stands for pytest stopping before it collects, as when conftest.py cannot be imported.
 STARTUP = "<startup>"
+# In place of an error's name, for a varied call that did not end.
+ENDLESS = "<endless>"
 
 
 class OutOfTime(Exception):
@@ -38,6 +40,28 @@ class Failure(Struct, frozen=True):
     cause: "Failure | None" = None
 
 
+class Sample(Struct, frozen=True):
+    """One call of a function, and what came of it. Its texts are cut short, and its digests are of the whole values."""
+
+    function: str
+    # Stands for the function and its arguments, in every version of the code.
+    key: str
+    # The key of the test's own call, if this one was made by varying that.
+    origin: str
+    arguments: dict[str, str]
+    returned: str
+    # The name of the error, or ENDLESS.
+    raised: str
+    printed: str
+    # The arguments, or their attributes, that the call changed, as it left them.
+    changed: dict[str, str]
+    # Stand for what it returned, raised and printed, and for what it changed.
+    result: str
+    effect: str
+    # Those of the function itself that ran.
+    lines: tuple[int, ...]
+
+
 class TestResult(Struct, frozen=True):
     """A test, or a file that could not be collected, or STARTUP. An error in a fixture or subtest fails its test."""
 
@@ -48,6 +72,7 @@ class TestResult(Struct, frozen=True):
     # The file that defines the test.
     file: str = ""
     failure: Failure | None = None
+    samples: tuple[Sample, ...] = ()
 
     @property
     def failing(self) -> bool:

@@ -49,6 +49,8 @@ class Sandbox:
             raise RegraftError(f"{repo} is not a folder.")
         backend = choose_backend(policy)
         self.backend = backend.name
+        # Only then may code be called with arguments that no test gave it.
+        self._is_sealed = backend.name != "none" and not policy.network
         self.fresh_runs = self.trials = 0
         self.lanes = min(_cores(), _MOST_WORKERS)
         self._lock = threading.Condition()
@@ -139,7 +141,7 @@ class Sandbox:
     ) -> Generator[tuple[TestResult, ...], None, None]:
         """Results in the order of the trials, which are pulled a few ahead. Servers last while `base` is the same."""
         base, until, waiting = dict(base), self._deadline(deadline), iter(trials)
-        runner = Trials(base, self._limits(known), until)
+        runner = Trials(base, self._limits(known), until, varies=self._is_sealed)
 
         def attempt(trial: Trial) -> tuple[TestResult, ...]:
             until.check()

@@ -4,13 +4,15 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from regraft.sandbox.limits import Limits
-from regraft.sandbox.messages import Job
+from regraft.sandbox.messages import Functions, Job
 from regraft.sandbox.outcome import STARTUP, TestResult
 from regraft.sandbox.server import Deadline
 from regraft.sandbox.worker import Worker
 from regraft.sandbox.workspace import Files
 
 _NOTICEABLE_SECONDS = 0.1
+# What sampling may add to a test: CPU time, and time on the clock for the forks that vary its calls.
+_SAMPLING_SECONDS = (0.5, 5.0)
 
 
 class Trial(Struct, frozen=True):
@@ -22,13 +24,15 @@ class Trial(Struct, frozen=True):
     files: Files
     required: tuple[str, ...]
     optional: tuple[str, ...] = ()
+    # Each result comes with samples of these functions' calls.
+    sampled: Functions = {}
 
 
 class Trials:
     """Trials over one base."""
 
-    def __init__(self, base: Files, limits: Limits, deadline: Deadline) -> None:
-        self._base, self._limits, self._deadline = base, limits, deadline
+    def __init__(self, base: Files, limits: Limits, deadline: Deadline, *, varies: bool) -> None:
+        self._base, self._limits, self._deadline, self._varies = base, limits, deadline, varies
 
     def run(self, worker: Worker, trial: Trial) -> list[TestResult]:
         measured = set(self._limits.alone)
@@ -38,41 +42,45 @@ class Trials:
         return self._run(worker, trial) if slower else results
 
     def _run(self, worker: Worker, trial: Trial) -> list[TestResult]:
-        tests = (*trial.required, *trial.optional)
-        if trial.required and len(tests) > 1:
+        if trial.required and len(trial.required) + len(trial.optional) > 1:
             # Most candidates end here, in a server that is small because it has collected one file.
-            first = self._swapped(worker, trial.files, tests[:1], 1)
+            first = self._swapped(worker, Trial(trial.files, trial.required[:1]))
             if first is None:
-                return self._imported(worker, trial.files, tests, len(trial.required))
+                return self._imported(worker, trial)
             if first[0].status != "passed":
                 return first
-        results = self._swapped(worker, trial.files, tests, len(trial.required))
-        return self._imported(worker, trial.files, tests, len(trial.required)) if results is None else results
+        results = self._swapped(worker, trial)
+        return self._imported(worker, trial) if results is None else results
 
-    def _swapped(self, worker: Worker, files: Files, tests: tuple[str, ...], required: int) -> list[TestResult] | None:
-        if not tests or not all("::" in id for id in tests) or not all(path.endswith(".py") for path in files):
+    def _swapped(self, worker: Worker, trial: Trial) -> list[TestResult] | None:
+        job, files = self._job(trial), trial.files
+        if not job.tests or not all("::" in id for id in job.tests) or not all(path.endswith(".py") for path in files):
             return None
-        job = self._job(files, tests, required)
         transcript = worker.run_swapped(self._base, {**self._base, **files}, job, self._deadline)
         return transcript.answers() if transcript else None
 
-    def _imported(self, worker: Worker, files: Files, tests: tuple[str, ...], required: int) -> list[TestResult]:
-        job = self._job(files, tests, required)
-        transcript = worker.run_imported(self._base, {**self._base, **files}, job, self._deadline)
+    def _imported(self, worker: Worker, trial: Trial) -> list[TestResult]:
+        job = self._job(trial)
+        transcript = worker.run_imported(self._base, {**self._base, **trial.files}, job, self._deadline)
         if transcript.invalid:
-            return [TestResult(tests[0] if tests else STARTUP, "failed", failure=transcript.invalid)]
+            return [TestResult(job.tests[0] if job.tests else STARTUP, "failed", failure=transcript.invalid)]
         return transcript.answers()
 
-    def _job(self, files: Files, tests: tuple[str, ...], required: int) -> Job:
+    def _job(self, trial: Trial) -> Job:
+        tests = (*trial.required, *trial.optional)
+        more_cpu, more_wall = _SAMPLING_SECONDS if trial.sampled else (0, 0)
+        limits = self._limits.candidate(tests)
         return Job(
             tests=tests,
-            required=required,
+            required=len(trial.required),
             startup=self._limits.candidate_startup,
             limit=self._limits.unknown,
-            limits=self._limits.candidate(tests),
+            limits={id: (cpu + more_cpu, wall + more_wall) for id, (cpu, wall) in limits.items()},
             hurried=True,
             values=False,
-            changed=tuple(path for path, data in files.items() if self._base.get(path) != data),
+            changed=tuple(path for path, data in trial.files.items() if self._base.get(path) != data),
+            sampled=trial.sampled,
+            varies=self._varies,
         )
 
     def _is_slower_alone(self, worker: Worker, id: str) -> bool:
@@ -81,7 +89,7 @@ class Trials:
         if not known or known.status == "hung" or known.kind == "collection":
             return False
         if id not in self._limits.alone:
-            job = replace(self._job({}, (id,), 0), limits={})
+            job = replace(self._job(Trial({}, (), (id,))), limits={})
             result = worker.run_imported(self._base, self._base, job, self._deadline).answers()[0]
             self._limits.alone[id] = 0.0 if result.status == "hung" else result.seconds
         return self._limits.alone[id] > known.seconds + _NOTICEABLE_SECONDS

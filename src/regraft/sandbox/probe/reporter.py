@@ -8,6 +8,7 @@ from typing import Any, NoReturn
 from .channel import Channel, Json
 from .failures import Failures
 from .paths import RepoPaths
+from .sampling import Sampler
 from .supervisor import Watchdog
 from .tracing import Tracer
 
@@ -21,6 +22,7 @@ class Reporter:
         self.channel, self.paths, self.tracer = channel, paths, tracer
         self.failures = Failures(paths)
         self.job: Json = {}
+        self.sampler = Sampler(paths, {}, False)
         self._watchdog = watchdog
         self._subject: Json = {}
         watchdog.on_alarm = self._on_alarm
@@ -28,6 +30,7 @@ class Reporter:
     def take_on(self, job: Json) -> None:
         self.job = job
         self.failures.with_values = job["values"]
+        self.sampler = Sampler(self.paths, job["sampled"], job["varies"])
 
     def begin(self, id: str = STARTUP, kind: str = "collection", file: str = "") -> None:
         cpu, wall = self._limit(id, kind)
@@ -44,6 +47,7 @@ class Reporter:
         subject, self._subject = self._subject, {}
         if subject:  # Nothing gets two verdicts.
             result = {**subject, "status": status, "seconds": self._watchdog.elapsed(), "failure": failure}
+            result["samples"] = self.sampler.take()
             self.channel.send("ended", result=result, **self.tracer.take())
 
     def abandon(self, status: str, failure: Json) -> NoReturn:

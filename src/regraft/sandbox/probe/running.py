@@ -79,6 +79,7 @@ class Running:
         kind = "doctest" if isinstance(first, DoctestItem) else "test"
         reporter.begin(id, kind, file_of(first, reporter.paths.root))
         self._status = self._failure = None
+        reporter.sampler.start()
         for item, next_item in zip(namesakes, [*namesakes[1:], following]):
             vars(item).update(repr_failure=_unformatted, _repr_failure_py=_unformatted)
             try:

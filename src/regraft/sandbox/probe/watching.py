@@ -22,6 +22,11 @@ _MOST_CALLS = 2000
 _ORDERLY_EXITS = {opmap.get(name) for name in ("RETURN_VALUE", "RETURN_CONST", "YIELD_VALUE", "YIELD_FROM", "RESUME")}
 
 
+def ends_in_order(frame: FrameType) -> bool:
+    """Whether a frame that is being left returns or yields, and does not raise."""
+    return frame.f_code.co_code[frame.f_lasti] in _ORDERLY_EXITS
+
+
 class Watcher(Tracer):
     def __init__(self, paths: RepoPaths, file: str, first_line: int, last_line: int) -> None:
         super().__init__(paths)
@@ -65,7 +70,7 @@ class Watcher(Tracer):
                 call["raised"] = cut(f"{argument[0].__name__}: {guarded(str, argument[1])}", VALUE_LENGTH)
             elif event == "return":
                 call["values"] = variables(frame.f_locals)
-                if frame.f_code.co_code[frame.f_lasti] in _ORDERLY_EXITS:
+                if ends_in_order(frame):
                     call.update(returned=brief(argument), raised=None)
 
         frame.f_trace_lines = False
