@@ -51,10 +51,13 @@ def repair(
         return result_of(run.state, run.store)
 
 
-def approve(run: str) -> Result:
-    """Write a run's patch. Raises RegraftError, with nothing written, if one of its files has changed since."""
+def approve(run: str, *, doubted: bool = False, choice: int | None = None) -> Result:
+    """Write a run's patch, its doubted one, or the one that answers its question.
+
+    Raises RegraftError, with nothing written, if one of its files has changed since.
+    """
     with opened(run, Watcher()) as held:
-        approval.approve(held)
+        approval.approve(held, doubted=doubted, choice=choice)
         return result_of(held.state, held.store)
 
 

@@ -1,6 +1,6 @@
 """A patch: edits that are made together, in one file or several."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from difflib import SequenceMatcher
 from itertools import accumulate
 
@@ -28,10 +28,22 @@ def replace_lines(source: Source, first: int, last: int, text: str) -> Patch:
     )
 
 
+def rewritten(source: Source, code: bytes) -> Patch:
+    """The edits that give a file this code."""
+    return replace_lines(source, 1, source.line_of(len(source.code)), code.decode())
+
+
+def shifted(patch: Patch, other: Patch) -> Patch | None:
+    """A patch, for the code that another patch to the same code leaves. None if they touch."""
+    if _touch(patch, other):
+        return None
+    return tuple(_moved(edit, _growth(other, edit), edit.end - edit.start) for edit in patch)
+
+
 def rebased(first: Patch, second: Patch) -> tuple[Patch, Patch] | None:
     """Two patches that were made one after the other, in the other order. None if the second touches the first."""
     written = [_moved(edit, _growth(first, edit), len(edit.text.encode())) for edit in first]
-    if any(a.file == b.file and a.start <= b.end and b.start <= a.end for a in written for b in second):
+    if _touch(written, second):
         return None
 
     def growth_before(edit: Edit) -> int:
@@ -40,6 +52,10 @@ def rebased(first: Patch, second: Patch) -> tuple[Patch, Patch] | None:
 
     second_alone = tuple(_moved(edit, -growth_before(edit), edit.end - edit.start) for edit in second)
     return second_alone, tuple(_moved(edit, _growth(second_alone, edit), edit.end - edit.start) for edit in first)
+
+
+def _touch(one: Sequence[Edit], other: Sequence[Edit]) -> bool:
+    return any(a.file == b.file and a.start <= b.end and b.start <= a.end for a in one for b in other)
 
 
 def _growth(patch: Patch, edit: Edit) -> int:

@@ -19,7 +19,7 @@ from regraft.reflect.engine.settings import amended, repo_settings
 from regraft.reflect.report import terminal
 from regraft.reflect.report.progress import Progress
 from regraft.reflect.report.result import EXIT_CODES, result_of
-from regraft.reflect.report.text import console
+from regraft.reflect.report.text import console, shown
 
 _INTERRUPTED = 130
 
@@ -81,13 +81,26 @@ def _settle(run: Run, wishes: Wishes) -> Mapping[str, Any] | None:
         wishes.patch_file.write_bytes(exact_diff(ending.offer.changes))
     if not wishes.as_json and ending.status != "error":
         print_lines(terminal.outcome(result_of(run.state, run.store)))
+    can_ask = not (wishes.apply or wishes.as_json) and sys.stdin.isatty() and sys.stdout.isatty()
+    if can_ask and run.state.decision in ("none", "waiting"):
+        _ask_which(run)
     if run.state.decision != "waiting":
         return None
     if wishes.apply:
         approval.approve(run)
-    elif not wishes.as_json and sys.stdin.isatty() and sys.stdout.isatty():
-        return _ask(run)
-    return None
+    return _ask(run) if can_ask else None
+
+
+def _ask_which(run: Run) -> None:
+    if not (question := result_of(run.state, run.store).question):
+        return
+    answers = ", ".join(f"({choice.number}) {choice.result}" for choice in question.choices)
+    prompt = shown(f"\nWhich is right? {question.call} {answers}, or (n) none of these. The patch you pick is written")
+    numbers = [str(choice.number) for choice in question.choices]
+    answer = Prompt.ask(prompt, choices=[*numbers, "n"], default="n", case_sensitive=False, console=console())
+    if answer in numbers:
+        approval.approve(run, choice=int(answer))
+        print_lines(terminal.test_to_keep(question, int(answer)))
 
 
 def _ask(run: Run) -> Mapping[str, Any] | None:

@@ -61,15 +61,20 @@ def report(
 def approve(
     run: options.RunId,
     doubted: Annotated[bool, Option("--doubted", help="Write the patch that the run doubts.")] = False,
+    choice: Annotated[int | None, Option(metavar="N", help="Answer the run's question, and write that patch.")] = None,
     as_json: options.Json = False,
 ) -> None:
     """Write a run's patch into the repo: all of it, or nothing if a file has changed since."""
     from regraft.reflect.engine import approval
     from regraft.reflect.engine.run import Watcher, opened
+    from regraft.reflect.report.result import result_of
+    from regraft.reflect.report.terminal import test_to_keep
 
     with opened(run, Watcher()) as held:
-        approval.approve(held, doubted=doubted)
+        approval.approve(held, doubted=doubted, choice=choice)
         _say(held, f"Applied. `regraft undo {run}` takes it back.", as_json)
+        if choice and not as_json and (question := result_of(held.state, held.store).question):
+            print_lines(test_to_keep(question, choice))
 
 
 def reject(run: options.RunId, as_json: options.Json = False) -> None:

@@ -16,27 +16,33 @@ from regraft.reflect.engine.writing import check_unchanged, write_all
 HALF_WRITTEN = ("applying", "undoing")
 
 
-def approve(run: Run, *, doubted: bool = False) -> None:
+def approve(run: Run, *, doubted: bool = False, choice: int | None = None) -> None:
     if run.state.decision == "applied":
         raise RegraftError(f"The patch of run {run.state.run} is already applied.")
     if run.state.decision == "undoing":
         undo(run)
-    offer = _ending(run).offer if run.state.decision == "applying" else _chosen(run, doubted)
+    offer = _ending(run).offer if run.state.decision == "applying" else _chosen(run, doubted, choice)
     assert offer
     _write(run, "apply", offer, offer.changes, "applying", "applied")
 
 
-def _chosen(run: Run, doubted: bool) -> Offer:
-    """A doubted patch takes the offer's place once it is written, and must still be asked for by name."""
+def _chosen(run: Run, doubted: bool, choice: int | None) -> Offer:
     ending = _ending(run)
+    if choice is not None:
+        if doubted:
+            raise RegraftError("--choice and --doubted each name a patch: give one of them.")
+        if not 1 <= choice <= len(ending.choices):
+            has = f"choices 1 to {len(ending.choices)}" if ending.choices else "no question"
+            raise RegraftError(f"Run {run.state.run} has {has}.")
+        return ending.choices[choice - 1]
     if doubted:
         if not ending.doubted:
             raise RegraftError(f"Run {run.state.run} has no doubted patch.")
         return ending.doubted
-    if not ending.offer or ending.offer == ending.doubted:
+    if not ending.believed:
         other = "; `--doubted` applies the one that it doubts" if ending.doubted else ""
         raise RegraftError(f"Run {run.state.run} has no patch to apply{other}.")
-    return ending.offer
+    return ending.believed
 
 
 def reject(run: Run) -> None:

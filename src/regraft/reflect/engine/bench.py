@@ -8,12 +8,13 @@ from math import inf
 from pathlib import Path
 
 from regraft.asg.graph import Graph, build_graph
-from regraft.asg.patch import patched
+from regraft.asg.patch import Patch, patched
 from regraft.asg.source import Source
 from regraft.reflect.engine.home import scratch
 from regraft.reflect.engine.settings import Settings
 from regraft.reflect.engine.state import Hypothesis, Operation, Stage
 from regraft.reflect.engine.store import Store
+from regraft.reflect.gate.behaviour import Behaviours
 from regraft.reflect.gate.ground import Ground
 from regraft.reflect.model.choice import open_model
 from regraft.reflect.model.protocol import Model
@@ -21,6 +22,9 @@ from regraft.sandbox.interpreter import find_python
 from regraft.sandbox.outcome import Call
 from regraft.sandbox.session import Sandbox
 from regraft.sandbox.snapshot import TEST_CONFIGURATION
+
+
+_WEIGHING_SECONDS = 3
 
 
 def open_sandbox(repo: Path, settings: Settings) -> Sandbox:
@@ -38,7 +42,8 @@ class Bench(ExitStack):
             self.callback(self.model.close)
         # By outcome, test and node. A second look could differ in an address, and so miss the model's prompt cache.
         self.watched: dict[tuple[str, str, str], tuple[Call, ...]] = {}
-        self._graphs: dict[tuple[Operation, ...], Graph] = {}
+        self._graphs: dict[tuple[Patch, ...], Graph] = {}
+        self._behaviours: dict[tuple[str, int, tuple[str, ...]], Behaviours] = {}
 
     @cached_property
     def sandbox(self) -> Sandbox:
@@ -59,14 +64,15 @@ class Bench(ExitStack):
 
     def graph(self, operations: tuple[Operation, ...] = ()) -> Graph:
         """The repo as found, after some operations."""
-        if operations not in self._graphs:
+        patches = tuple(operation.candidate.patch for operation in operations)
+        if patches not in self._graphs:
             if operations:
                 before = self.graph(operations[:-1])
-                graph = before.updated(patched(before.sources, operations[-1].candidate.patch).values())
+                graph = before.updated(patched(before.sources, patches[-1]).values())
             else:
                 graph = build_graph(self.repo)
-            self._graphs[operations] = graph
-        return self._graphs[operations]
+            self._graphs[patches] = graph
+        return self._graphs[patches]
 
     def changed(self, operations: tuple[Operation, ...]) -> dict[str, Source]:
         """The files that some operations touch, as they leave them."""
@@ -85,12 +91,16 @@ class Bench(ExitStack):
             files=self.files(stage.operations),
             outcome=self.store.outcome(stage.outcome),
             targets=hypothesis.tests,
-            follows_error=hypothesis.proposer == "structural",
             deadline=self.deadline,
-            defines_a_name=hypothesis.proposer == "missing",
         )
 
+    def behaviours(self, stage: Stage, hypothesis: Hypothesis) -> Behaviours:
+        ground = self.ground(stage, hypothesis)
+        behaviours = self._behaviours.setdefault((stage.outcome, stage.id, hypothesis.tests), Behaviours(ground))
+        behaviours.ground = ground
+        return behaviours
+
     def proposing_deadline(self, stage: Stage) -> float:
-        """Early enough to prove what is found at the last moment."""
+        """Early enough to weigh and prove what is found at the last moment."""
         proof = 1 + self.store.outcome(stage.outcome).seconds
-        return self.deadline - min(proof, self.settings.max_seconds / 4)
+        return self.deadline - min(_WEIGHING_SECONDS + proof, self.settings.max_seconds / 4)

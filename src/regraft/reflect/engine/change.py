@@ -6,10 +6,13 @@ from msgspec import UNSET, Struct, UnsetType
 from msgspec.structs import replace
 
 from regraft.reflect.engine.settings import Settings
-from regraft.reflect.engine.state import Decision, Ending, Excuse, Hypothesis, Spent, Stage, State, Work
+from regraft.reflect.engine.state import Contender, Decision, Ending, Excuse, Hypothesis, Spent, Stage, State, Work
+from regraft.reflect.gate.verdict import Refusal
 
 Numbered = TypeVar("Numbered", Stage, Hypothesis)
-_REPLACED = ("settings", "backend", "model", "fingerprint", "work", "stop", "ending", "decision")
+# The first few say enough, and every checkpoint holds them.
+_MOST_REFUSED = 5
+_REPLACED = ("settings", "backend", "model", "fingerprint", "work", "contenders", "stop", "ending", "decision")
 
 
 class Change(Struct, frozen=True, omit_defaults=True):
@@ -25,6 +28,7 @@ class Change(Struct, frozen=True, omit_defaults=True):
     excused: dict[str, Excuse] = {}
     seen: tuple[str, ...] = ()
     rejected: tuple[str, ...] = ()
+    refused: tuple[Refusal, ...] = ()
     spent: Spent = Spent()
     # Put in place of the state's.
     settings: Settings | UnsetType = UNSET
@@ -32,6 +36,7 @@ class Change(Struct, frozen=True, omit_defaults=True):
     model: str | UnsetType = UNSET
     fingerprint: str | UnsetType = UNSET
     work: Work | UnsetType | None = UNSET
+    contenders: tuple[Contender, ...] | UnsetType = UNSET
     stop: str | UnsetType = UNSET
     ending: Ending | UnsetType | None = UNSET
     decision: Decision | UnsetType = UNSET
@@ -48,6 +53,7 @@ def merged(state: State, change: Change) -> State:
         excused=state.excused | change.excused,
         seen=state.seen + change.seen,
         rejected=state.rejected + change.rejected,
+        refused=(state.refused + change.refused)[:_MOST_REFUSED],
         spent=state.spent + change.spent,
         **{name: value for name in _REPLACED if (value := getattr(change, name)) is not UNSET},
     )

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from regraft.reflect.engine.bench import Bench
 from regraft.reflect.engine.change import Change
+from regraft.reflect.engine.contest import due
 from regraft.reflect.engine.plan import PROPOSERS
 from regraft.reflect.engine.state import State
 from regraft.reflect.engine.steps.audit import audit
@@ -13,6 +14,7 @@ from regraft.reflect.engine.steps.observe import observe
 from regraft.reflect.engine.steps.plan import plan
 from regraft.reflect.engine.steps.propose import fetch, propose
 from regraft.reflect.engine.steps.screen import screen
+from regraft.reflect.engine.steps.weigh import weigh
 
 Step = Callable[[State, Bench], Change]
 
@@ -22,21 +24,27 @@ def route(state: State) -> Step | None:
     if state.ending:
         return None
     if state.stop:
-        return conclude
+        # What passed at the last moment is still weighed and proven, in the time that was kept for it.
+        return (state.seconds_left > 0 and not state.unlocated and _route_contenders(state)) or conclude
     if not state.stages:
         return observe
     if state.work:
         return _route_work(state)
     if stage := state.unlocated:
         return locate if stage.traced else observe
-    return plan
+    return _route_contenders(state) or plan
+
+
+def _route_contenders(state: State) -> Step | None:
+    if state.to_prove:
+        return audit
+    return weigh if due(state) else None
 
 
 def _route_work(state: State) -> Step:
     work, hypothesis, _ = state.in_hand
     if work.candidates is None:
         return fetch if PROPOSERS[hypothesis.proposer].asks_model and not state.model else propose
-    # A finalist that falls short waits until every candidate has had its turn.
-    if work.finalists and (work.finalists[0].convincing or not work.candidates):
-        return audit
-    return screen if work.candidates else plan
+    if work.candidates:
+        return screen
+    return audit if work.finalists else plan

@@ -13,6 +13,7 @@ from regraft.errors import RegraftError
 from regraft.reflect.engine import home
 from regraft.reflect.engine.bench import Bench
 from regraft.reflect.engine.change import Change, merged
+from regraft.reflect.engine.contest import to_weigh_again
 from regraft.reflect.engine.route import Step, route
 from regraft.reflect.engine.settings import Settings, amended
 from regraft.reflect.engine.state import Ending, State
@@ -96,6 +97,7 @@ def _reopened(state: State, settings: Settings) -> Change:
     return replace(
         change,
         work=None,
+        contenders=to_weigh_again(state.contenders),
         stages=tuple(replace(stage, groups=None) for stage in state.stages if stage.weight),
         plan=tuple(
             replace(each, question="", status="pruned", note="planned again")
@@ -130,7 +132,7 @@ def forked(parent: str, step: int, watcher: Watcher) -> Iterator[Run]:
         with _created(Path(state.repo)) as store:
             store.copy_from(old, step)
             run = Run(store, replace(state, run=store.path.stem, forked_from=f"{parent}@{step}"), watcher)
-            waiting = state.ending and state.ending.offer not in (None, state.ending.doubted)
+            waiting = state.ending and state.ending.believed
             summary = f"run {run.state.run}, from step {step} of {parent}"
             run.record("fork", Change(summary, decision="waiting" if waiting else "none"))
             yield run

@@ -6,7 +6,9 @@ from msgspec import Struct
 
 from regraft.asg.diff import FileChange
 from regraft.reflect.engine.settings import Proposer, Settings
-from regraft.reflect.gate.verdict import Audit, Finalist
+from regraft.reflect.gate.question import Question
+from regraft.reflect.gate.verdict import Audit, Finalist, Refusal
+from regraft.reflect.gate.weighing import Weight
 from regraft.reflect.locate.suspect import FailureGroup, Suspect
 from regraft.reflect.model.tokens import Tokens
 from regraft.reflect.propose.candidate import Candidate, Exchange
@@ -20,6 +22,8 @@ class Operation(Struct, frozen=True):
     candidate: Candidate
     proposer: Proposer
     node: str
+    # None until it is weighed.
+    weight: Weight | None = None
 
 
 class Stage(Struct, frozen=True):
@@ -44,10 +48,14 @@ class Stage(Struct, frozen=True):
     traced: bool = False
     # None until the failures are located.
     groups: tuple[FailureGroup, ...] | None = None
+    # What parts its last operation from rivals. The index of each choice is a stage.
+    question: Question | None = None
 
     @property
-    def doubt(self) -> str:
-        return next((op.candidate.doubt for op in self.operations if op.candidate.doubt), "")
+    def chance(self) -> float:
+        """That its last operation is right."""
+        weight = self.operations[-1].weight
+        return weight.chance if weight else 0
 
 
 class Hypothesis(Struct, frozen=True):
@@ -76,7 +84,19 @@ class Work(Struct, frozen=True):
     hypothesis: int
     # None until it has been asked for them.
     candidates: tuple[Candidate, ...] | None = None
+    # Those that only get the tests further.
     finalists: tuple[Finalist, ...] = ()
+
+
+class Contender(Struct, frozen=True):
+    """A patch that passes, among the others for the same failures."""
+
+    hypothesis: int
+    finalist: Finalist
+    # The "best" of them is one that was weighed and not believed.
+    status: Literal["new", "to prove", "weighed", "best"] = "new"
+    # None until it is proven.
+    stage: int | None = None
 
 
 class Spent(Struct, frozen=True):
@@ -96,6 +116,8 @@ class Offer(Struct, frozen=True):
     stage: int
     changes: tuple[FileChange, ...]
     doubt: str = ""
+    # The test that would settle the doubt.
+    test: str = ""
 
 
 class Ending(Struct, frozen=True):
@@ -103,6 +125,14 @@ class Ending(Struct, frozen=True):
     reason: str
     offer: Offer | None = None
     doubted: Offer | None = None
+    question: Question | None = None
+    # One for each of the question's choices.
+    choices: tuple[Offer, ...] = ()
+
+    @property
+    def believed(self) -> Offer | None:
+        """A doubted patch takes the offer's place once it is written, and is doubted all the same."""
+        return self.offer if self.offer and not self.offer.doubt else None
 
 
 class Excuse(Struct, frozen=True):
@@ -125,6 +155,8 @@ class State(Struct, frozen=True):
     stages: tuple[Stage, ...] = ()
     plan: tuple[Hypothesis, ...] = ()
     work: Work | None = None
+    contenders: tuple[Contender, ...] = ()
+    refused: tuple[Refusal, ...] = ()
     excused: dict[str, Excuse] = {}
     # Digests of the candidates that have been tried.
     seen: tuple[str, ...] = ()
@@ -140,12 +172,22 @@ class State(Struct, frozen=True):
         """A stage and those that it was built on, the latest first."""
         return [stage] if stage.parent is None else [stage, *self.lineage(self.stages[stage.parent])]
 
+    def origin_of(self, stage: Stage) -> tuple[Hypothesis, Stage]:
+        """The hypothesis that led to a stage, and the stage that it was built on."""
+        assert stage.origin is not None
+        hypothesis = self.plan[stage.origin]
+        return hypothesis, self.stages[hypothesis.stage]
+
     def to_mend(self, stage: Stage) -> list[str]:
         return [test for test in stage.failures if test not in self.excused]
 
     @property
     def unlocated(self) -> Stage | None:
         return next((stage for stage in self.stages if stage.weight and stage.groups is None), None)
+
+    @property
+    def to_prove(self) -> Contender | None:
+        return next((each for each in self.contenders if each.status == "to prove"), None)
 
     @property
     def in_hand(self) -> tuple[Work, Hypothesis, Stage]:

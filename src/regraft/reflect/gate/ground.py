@@ -6,15 +6,14 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from regraft.asg.diff import changes_between, readable_diff
 from regraft.asg.graph import Graph
 from regraft.asg.patch import Patch, patched
 from regraft.asg.schema import Node
+from regraft.reflect.propose.structural.symptoms import Symptom, symptoms
 from regraft.reflect.protected import Protected
 from regraft.sandbox.outcome import Outcome, TestResult
 from regraft.sandbox.session import Sandbox, Trial
-
-# A wrong edit often meets one expected value by chance, and seldom this many.
-_BEYOND_CHANCE = 3
 
 
 @dataclass(frozen=True)
@@ -26,11 +25,7 @@ class Ground:
     outcome: Outcome
     # The failing tests to mend, the clearest first.
     targets: tuple[str, ...]
-    # The candidates mend a reference that the error itself names, and are no guesses at behaviour.
-    follows_error: bool
     deadline: float
-    # The candidates are guesses at a definition that the error says is missing.
-    defines_a_name: bool = False
 
     @cached_property
     def results(self) -> dict[str, TestResult]:
@@ -40,8 +35,16 @@ class Ground:
     def protected(self) -> Protected:
         return Protected(self.outcome)
 
+    @cached_property
+    def symptoms(self) -> list[Symptom]:
+        """The broken references behind the failures."""
+        return symptoms(self.graph, self.outcome, [self.results[test] for test in self.targets])
+
     def files_after(self, patch: Patch) -> dict[str, bytes]:
         return {path: source.data for path, source in patched(self.graph.sources, patch).items()}
+
+    def diff(self, patch: Patch) -> str:
+        return readable_diff(changes_between(self.graph.sources, patched(self.graph.sources, patch)))
 
     def digest(self, files: dict[str, bytes]) -> str:
         """Stands for the whole code, with these files changed too."""
@@ -53,11 +56,9 @@ class Ground:
     def try_all(self, trials: Iterable[Trial]) -> list[tuple[TestResult, ...]]:
         return list(self.sandbox.try_each(self.files, self.outcome, trials, deadline=self.deadline))
 
-    def rule_out_chance(self, failing: Iterable[str]) -> bool:
-        """Whether these tests want several different values. Either side of a comparison may be the wanted one."""
-        failures = (self.results[test].failure for test in failing)
-        pairs = [failure.compared for failure in failures if failure and failure.compared]
-        return bool(pairs) and all(len(set(side)) >= _BEYOND_CHANCE for side in zip(*pairs, strict=True))
+    def likeness(self, test: str) -> int:
+        """Tests named like the failing one are the likeliest to catch a patch that suits it alone."""
+        return len(os.path.commonprefix([test, self.targets[0]]))  # noqa: RUF071
 
     def within(self, seconds: float, tests: Iterable[str]) -> tuple[str, ...]:
         """The first of some tests, as many as have taken about that long."""

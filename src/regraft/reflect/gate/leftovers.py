@@ -6,12 +6,34 @@ from collections.abc import Mapping
 from tree_sitter import Node as Syntax
 
 from regraft.asg.graph import Graph
-from regraft.asg.patch import Patch, patched, replace_lines
+from regraft.asg.patch import Patch, patched, rewritten
 from regraft.asg.source import Edit, Source
 from regraft.asg.surgery import prune_import, prune_node, unused_imports
 from regraft.asg.syntax import parts, walk
+from regraft.reflect.covering import tests_running
+from regraft.reflect.gate.ground import Ground, edited_nodes
 from regraft.reflect.gate.revision import LEAVES_BLOCK
 from regraft.reflect.propose.candidate import Candidate
+
+
+def unrelated_edits(ground: Ground, patch: Patch) -> Patch:
+    """Those in functions that no failing test runs, and that no call links to the rest of the patch."""
+    graph, targets = ground.graph, set(ground.targets)
+    nodes = edited_nodes(graph, patch)
+    if len(nodes) < 2:
+        return ()
+    idle = {
+        node.id
+        for node in nodes
+        if node.kind == "function" and targets.isdisjoint(tests_running(ground.outcome, [node]))
+    }
+    for node in nodes:
+        if node.id not in idle:
+            idle -= {edge.target for edge in graph.edges_from(node.id, "calls")}
+            idle -= {edge.source for edge in graph.edges_to(node.id, "calls", "reads")}
+    # What is put in ahead of a function is no part of it.
+    inside = [edit for edit in patch if edit.start < edit.end or edit.text[:1].isspace()]
+    return tuple(edit for edit in inside if any(node.id in idle for node in edited_nodes(graph, (edit,))))
 
 
 def without_unreachable(sources: Mapping[str, Source], patch: Patch) -> Patch:
@@ -21,8 +43,7 @@ def without_unreachable(sources: Mapping[str, Source], patch: Patch) -> Patch:
         before = sources[path]
         dead = _unreachable(after)
         if dead and not _unreachable(before):
-            code = after.edited(dead).code.decode()
-            tidied += replace_lines(before, 1, before.line_of(len(before.code)), code)
+            tidied += rewritten(before, after.edited(dead).code)
         else:
             tidied += (edit for edit in patch if edit.file == path)
     return tuple(tidied)
@@ -60,8 +81,7 @@ def orphans(found: Graph, changed: Mapping[str, Source]) -> Candidate | None:
         return None
     patch: Patch = ()
     for path in changed:
-        source = patched_graph.sources[path]
-        patch += replace_lines(source, 1, source.line_of(len(source.code)), graph.sources[path].code.decode())
+        patch += rewritten(patched_graph.sources[path], graph.sources[path].code)
     return Candidate(patch, f"remove {', '.join(names)}, which the patch left unused", support=1)
 
 

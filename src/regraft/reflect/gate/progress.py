@@ -1,14 +1,17 @@
 """Whether a test that still fails has got further than it did."""
 
+from regraft.asg.patch import Patch
 from regraft.reflect.gate.ground import Ground
+from regraft.reflect.gate.references import defines_missing_name, only_resolves
 from regraft.sandbox.outcome import Failure, TestResult
 
 
-def got_further(before: TestResult, after: TestResult, ground: Ground) -> bool:
+def got_further(before: TestResult, after: TestResult, ground: Ground, patch: Patch) -> bool:
     if not (before.failure and after.failure and after.status == "failed"):
         return False
-    if ground.follows_error or ground.defines_a_name:
-        return _another_error(before.failure, after.failure)
+    is_past_the_error = _another_error(before.failure, after.failure)
+    if is_past_the_error and (only_resolves(ground, patch) or defines_missing_name(ground, patch)):
+        return True
     # An edit that changes behaviour can move an error anywhere, so only the test's own progress counts.
     was, now = _line_in(before.file, before.failure), _line_in(before.file, after.failure)
     return before.kind == "test" and 0 < was < now

@@ -37,7 +37,7 @@ def prove(ground: Ground, finalist: Finalist, excused: Collection[str]) -> Proof
     unstable += _fail_unpatched(ground, [test for test in _broken(ground, outcome) if test not in excused])
     regression = _regression(ground, finalist, outcome, {*excused, *unstable})
     audits: tuple[Audit, ...] = (regression, honesty.result(), security.result())
-    if all(audit.passed for audit in audits):
+    if ground.outcome.passed and all(audit.passed for audit in audits):
         audits += (performance_audit(ground, patch, outcome),)
     return Proof(outcome, audits, unstable)
 
@@ -51,7 +51,7 @@ def _regression(ground: Ground, finalist: Finalist, after: Outcome, excused: Col
     before, now = ground.outcome, {result.id: result for result in after.results}
     reasons = [f"it breaks {test}: {headline(now[test])}" for test in _broken(ground, after) if test not in excused]
     for result in before.failing:
-        if result.id in now and now[result.id].status in ("skipped", "xfailed") and not ground.follows_error:
+        if result.id in now and now[result.id].status in ("skipped", "xfailed") and not finalist.resolves:
             reasons.append(f"it skips {result.id}")
     reasons += [f"it loses {test}" for test in _counts(before) - _counts(after)]
     if not any(result.kind == "collection" for result in before.failing):

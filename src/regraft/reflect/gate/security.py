@@ -1,7 +1,8 @@
 """The audit that a patch brings in no eval, shell, network use, unsafe loading, file removal or weakened check."""
 
+from collections import Counter
+
 from regraft.asg.patch import Patch
-from regraft.asg.syntax import text
 from regraft.reflect.gate.ground import Ground
 from regraft.reflect.gate.lint import new_lints
 from regraft.reflect.gate.revision import Revision, revisions
@@ -24,19 +25,17 @@ _UNSEEN_BY_RUFF = {"unlink": "removes files", "rmdir": "removes files", "__impor
 
 def security_audit(ground: Ground, patch: Patch) -> Audit:
     for revision in revisions(ground.graph.sources, patch):
-        if reason := _hazard(revision, ground.follows_error):
+        if reason := _hazard(revision):
             return Audit("security", False, f"in {revision.after.path}, {reason}")
     return Audit("security", True, "no new eval, shell, network use, unsafe loading, file removal or weakened check")
 
 
-def _hazard(revision: Revision, follows_error: bool) -> str:
-    # Such a patch only makes the user's own code resolve, and it is that code which ruff would now see.
-    if follows_error:
-        return ""
-    for lint in new_lints(revision.before, revision.after, ("S", "TID251"), _SETTINGS):
+def _hazard(revision: Revision) -> str:
+    for lint in new_lints(revision, ("S", "TID251"), _SETTINGS):
         if lint.code not in _HARMLESS:
             return f"{lint.message} ({lint.code})"
-    for name in map(text, revision.added("identifier")):
-        if name in _UNSEEN_BY_RUFF:
-            return f"`{name}` {_UNSEEN_BY_RUFF[name]}"
+    old, new = map(Counter, revision.changed_tokens)
+    for name, hazard in _UNSEEN_BY_RUFF.items():
+        if new[name] > old[name]:
+            return f"`{name}` {hazard}"
     return ""

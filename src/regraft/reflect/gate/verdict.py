@@ -1,4 +1,4 @@
-"""What the gate makes of a candidate, and the one ordering by which it prefers one to another."""
+"""What the gate makes of a candidate."""
 
 from collections import Counter
 from typing import Literal
@@ -16,10 +16,17 @@ class Finalist(Struct, frozen=True):
     # The tests of its group that now pass. Empty if it only lets the first get further.
     mends: tuple[str, ...]
     complete: bool
+    # Whether it only makes a broken reference resolve.
+    resolves: bool = False
+    # Its place among the candidates that its proposer had tried for these failures.
+    tried: int = 1
 
-    @property
-    def convincing(self) -> bool:
-        return self.complete and not self.candidate.doubt
+
+class Refusal(Struct, frozen=True):
+    """A patch that passed the tests and was turned down."""
+
+    diff: str
+    reason: str
 
 
 class Audit(Struct, frozen=True):
@@ -28,11 +35,11 @@ class Audit(Struct, frozen=True):
     reason: str
 
 
-def preference(finalist: Finalist) -> tuple[bool, int, float, int]:
-    """Lowest is best: not doubted, then mending most, then best supported, then smallest."""
+def preference(finalist: Finalist) -> tuple[int, float, int]:
+    """Lowest is best: mending most, then best supported, then smallest."""
     candidate = finalist.candidate
     size = sum(edit.end - edit.start + len(edit.text) for edit in candidate.patch)
-    return bool(candidate.doubt), -len(finalist.mends), -candidate.support, size
+    return -len(finalist.mends), -candidate.support, size
 
 
 def headline(result: TestResult) -> str:

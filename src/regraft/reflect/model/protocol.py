@@ -94,7 +94,7 @@ class BranchingModel(Model, Protocol):
     """Asking the same thing twice costs no tokens. Past the deadline, the results are empty."""
 
     def read(self, chat: Chat, opening: str, text: str, deadline: float) -> tuple[Reading, Tokens]:
-        """The odds at each token of `text`, in an answer that starts with `opening`."""
+        """The odds at each token of `text`, in an answer that starts with `opening`. With no chat, in a bare text."""
 
     def extend(self, trunk: tuple[int, ...], twigs: Sequence[Twig], deadline: float) -> tuple[list[Odds], Tokens]:
         """The likeliest next tokens of each twig, from one batch."""

@@ -25,6 +25,8 @@ class Vocabulary:
 
     def prompt(self, chat: Chat) -> list[int]:
         """Only the template's own text can make special tokens: "<|im_end|>" in a message stays plain text."""
+        if not chat:
+            return [self._start] if llama_cpp.llama_vocab_get_add_bos(self._vocab) else []
         slots: Any = [{"role": message.role, "content": f"\0{index}\0"} for index, message in enumerate(chat)]
         parts = re.split(r"\0(\d+)\0", self._template(messages=slots, enable_thinking=False).prompt)
         tokens: list[int] = []

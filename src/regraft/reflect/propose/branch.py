@@ -18,8 +18,6 @@ from regraft.reflect.propose.prompt.excerpt import Code, Window, windows
 
 # For each pass. Trying one costs about as much as one token does.
 _CROSSINGS = 60
-# Among hundreds of edits as unlikely as this, some pass by accident.
-_FAR_FETCHED = 0.1
 
 
 def branch(situation: Situation, model: Model, attempt: Attempt) -> Proposal:
@@ -70,10 +68,7 @@ def _candidates(situation: Situation, scope: Scope, placed: Iterable[tuple[float
         unbound = scope.unbound(placing.patch) if placing.patch else None
         if unbound is not None and (patch := scope.with_imports(placing.patch, unbound)):
             summary = f"{placing.verb} line {placing.line} of {node.qualname} in {node.file}"
-            support = _support(promise, placing.fit)
-            long_shot = support * math.sqrt(situation.suspect.score) < _FAR_FETCHED
-            doubt = "the model finds this edit unlikely, or the evidence hardly points here" if long_shot else ""
-            best.setdefault(patch, Candidate(patch, summary, support, doubt, long_shot=long_shot))
+            best.setdefault(patch, Candidate(patch, summary, _support(promise, placing.fit)))
     return sorted(best.values(), key=lambda candidate: -candidate.support)
 
 

@@ -37,12 +37,6 @@ class Candidate(Struct, frozen=True):
     summary: str
     # How well the evidence backs it, from 0 to 1.
     support: float
-    # Why passing the tests would not be enough to believe it. A doubted patch is shown, and never applied unasked.
-    doubt: str = ""
-    # Another node, where an edit could have the same effect on every test.
-    rival: str = ""
-    # Whether the doubt is only that it may pass by chance, which enough tests can rule out.
-    long_shot: bool = False
 
 
 class Exchange(Struct, frozen=True):

@@ -19,10 +19,11 @@ _DOING = {
     "plan": "planning",
     "propose": "proposing",
     "screen": "trying candidates",
+    "weigh": "weighing the patches that pass",
     "audit": "proving a patch",
     "conclude": "cutting the patch down",
 }
-_FINDINGS = ("start", "fork", "observe", "locate", "fetch", "audit")
+_FINDINGS = ("start", "fork", "observe", "locate", "fetch", "audit", "weigh")
 
 
 class Progress(Watcher):

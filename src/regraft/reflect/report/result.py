@@ -6,9 +6,9 @@ from msgspec import Struct
 
 from regraft.asg.diff import readable_diff
 from regraft.reflect.engine.settings import Proposer
-from regraft.reflect.engine.state import Decision, Ending, Excuse, Hypothesis, Stage, State, Status
+from regraft.reflect.engine.state import Decision, Ending, Excuse, Hypothesis, Offer, Operation, Stage, State, Status
 from regraft.reflect.engine.store import Entry, Store
-from regraft.reflect.gate.verdict import Audit
+from regraft.reflect.gate.verdict import Audit, Refusal
 from regraft.reflect.locate.ranking import ranked
 from regraft.reflect.locate.suspect import Suspect
 from regraft.reflect.model.tokens import Tokens
@@ -21,11 +21,32 @@ class OperationReport(Struct, frozen=True):
     proposer: Proposer
     summary: str
     node: str
+    # That it is right, by the weighing, and what speaks most for it or against it. None if it was not weighed.
+    chance: float | None
+    evidence: str | None
 
 
 class Doubted(Struct, frozen=True):
     diff: str
     reason: str
+    # The test that would settle it.
+    test: str
+
+
+class ChoiceReport(Struct, frozen=True):
+    # For `approve --choice`.
+    number: int
+    result: str
+    diff: str
+    # Python that asserts this result, or None if the call cannot be written with literals.
+    test: str | None
+
+
+class QuestionReport(Struct, frozen=True):
+    """A call on which passing patches disagree."""
+
+    call: str
+    choices: tuple[ChoiceReport, ...]
 
 
 class Branch(Struct, frozen=True):
@@ -73,6 +94,8 @@ class Result(Struct, frozen=True):
     operations: tuple[OperationReport, ...]
     audits: tuple[Audit, ...]
     doubted: Doubted | None
+    question: QuestionReport | None
+    refused: tuple[Refusal, ...]
     # How many tests pass with the patch that did not before.
     mended: int
     # The first line of each failure that is left, by test.
@@ -106,9 +129,11 @@ def result_of(state: State, store: Store) -> Result:
         sandbox=state.backend,
         forked_from=state.forked_from or None,
         diff=readable_diff(ending.offer.changes) if ending.offer else "",
-        operations=tuple(OperationReport(op.proposer, op.candidate.summary, op.node) for op in final.operations),
+        operations=tuple(map(_operation, final.operations)),
         audits=final.audits,
-        doubted=Doubted(readable_diff(ending.doubted.changes), ending.doubted.doubt) if ending.doubted else None,
+        doubted=_doubted(ending.doubted) if ending.doubted else None,
+        question=_question(ending),
+        refused=state.refused,
         mended=final.mended,
         failures=final.failures,
         excused=state.excused,
@@ -122,6 +147,25 @@ def result_of(state: State, store: Store) -> Result:
         plan=tuple(_branch(state, hypothesis) for hypothesis in state.plan),
         steps=tuple(map(_step, store.ledger())),
     )
+
+
+def _operation(operation: Operation) -> OperationReport:
+    weight = operation.weight
+    chance, evidence = (round(weight.chance, 3), weight.reason) if weight else (None, None)
+    return OperationReport(operation.proposer, operation.candidate.summary, operation.node, chance, evidence)
+
+
+def _doubted(offer: Offer) -> Doubted:
+    return Doubted(readable_diff(offer.changes), offer.doubt, offer.test)
+
+
+def _question(ending: Ending) -> QuestionReport | None:
+    if not ending.question:
+        return None
+    choices = []
+    for number, (choice, offer) in enumerate(zip(ending.question.choices, ending.choices, strict=True), 1):
+        choices.append(ChoiceReport(number, choice.result, readable_diff(offer.changes), choice.test or None))
+    return QuestionReport(ending.question.call, tuple(choices))
 
 
 def _branch(state: State, hypothesis: Hypothesis) -> Branch:

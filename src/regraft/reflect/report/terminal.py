@@ -6,11 +6,12 @@ from rich.text import Text
 
 from regraft.reflect.engine.survey import Location
 from regraft.reflect.locate.suspect import Suspect
-from regraft.reflect.report.result import Result
+from regraft.reflect.report.result import Doubted, QuestionReport, Result
 from regraft.reflect.report.text import counted, diff_text, shown
 
 STATUS_STYLES = {"passing": "green", "repaired": "green", "partial": "yellow", "error": "red"}
 _MOST_LISTED = 8
+_MOST_REFUSED = 2
 
 
 def outcome(result: Result) -> Iterator[Text]:
@@ -19,19 +20,40 @@ def outcome(result: Result) -> Iterator[Text]:
     yield shown(result.status, f"bold {STATUS_STYLES.get(result.status, 'yellow')}") + shown(f"  {result.reason}")
     if result.doubted and result.doubted.diff == result.diff:
         yield from _section(f"Doubted, because {result.doubted.reason}", _evidence(result))
+    elif result.question and any(choice.diff == result.diff for choice in result.question.choices):
+        yield from _section(f"Chosen by your answer about {result.question.call}", _evidence(result))
     elif result.diff:
         yield from _section("Why it is believed", _evidence(result))
     left = {test: failure for test, failure in result.failures.items() if test not in result.excused}
     yield from _section("Still failing", _failures(left))
     yield from _section("Left out", _excuses({test: excuse.reason for test, excuse in result.excused.items()}))
-    if result.status == "unrepaired":
+    if result.status == "unrepaired" and not result.applied:
         values = {branch.node: branch.values for branch in result.plan if branch.values}
         yield from _section("Where the fault most likely is", _suspects(result.suspects[:3], values))
         yield from _section("What was tried", _attempts(result))
+    for refusal in result.refused[:_MOST_REFUSED] if result.status != "repaired" else ():
+        yield from (Text(), shown(f"Refused, because {refusal.reason}:", "bold red"), diff_text(refusal.diff))
     if result.doubted and result.doubted.diff != result.diff:
-        yield from (Text(), shown(f"Doubted, because {result.doubted.reason}:", "bold yellow"))
-        yield diff_text(result.doubted.diff)
+        yield from _doubted(result.doubted, result.question)
     yield from (Text(), shown(_costs(result), "dim"))
+
+
+def _doubted(doubted: Doubted, question: QuestionReport | None) -> Iterator[Text]:
+    yield from (Text(), shown(f"Doubted, because {doubted.reason}:", "bold yellow"))
+    if not question:
+        yield from (diff_text(doubted.diff), shown(doubted.test))
+        return
+    for choice in question.choices:
+        yield from (Text(), shown(f"With patch {choice.number}, {question.call} {choice.result}:", "bold"))
+        yield diff_text(choice.diff)
+
+
+def test_to_keep(question: QuestionReport, number: int) -> Iterator[Text]:
+    choice = question.choices[number - 1]
+    if choice.test:
+        yield from (Text(), shown("Keep your answer as a test:", "bold"), Text(), shown(choice.test))
+    else:
+        yield from (Text(), shown(f"Keep your answer as a test: {question.call} {choice.result}.", "bold"))
 
 
 def next_steps(result: Result) -> Iterator[Text]:
@@ -43,7 +65,10 @@ def next_steps(result: Result) -> Iterator[Text]:
         commands.append((f"undo {run}", "take it back"))
     elif result.status in ("unfinished", "error"):
         commands.append((f"resume {run}", "go on"))
-    if result.doubted and result.decision in ("none", "waiting"):
+    if result.question and result.decision in ("none", "waiting"):
+        for choice in result.question.choices:
+            commands.append((f"approve {run} --choice {choice.number}", f"if {result.question.call} {choice.result}"))
+    elif result.doubted and result.decision in ("none", "waiting"):
         commands.append((f"approve {run} --doubted", "write the doubted patch, once you have read it"))
     if result.status == "unrepaired" and result.plan:
         commands.append((f"resume {run} --hint '...' --max-seconds {round(result.seconds) + 300}", "go on with a hint"))
@@ -75,6 +100,8 @@ def _section(title: str, lines: Iterable[Text]) -> Iterator[Text]:
 def _evidence(result: Result) -> Iterator[Text]:
     for operation in result.operations:
         yield shown(f"{operation.proposer:12}", "cyan") + shown(operation.summary)
+    for evidence in dict.fromkeys(operation.evidence for operation in result.operations if operation.evidence):
+        yield shown(f"{'evidence':12}", "green") + shown(evidence)
     yield shown(f"{'tests':12}", "green") + shown(f"it mends {counted(result.mended, 'test')}")
     for audit in result.audits:
         yield shown(f"{audit.name:12}", "green") + shown(audit.reason)

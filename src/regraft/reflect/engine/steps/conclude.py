@@ -4,11 +4,11 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
-from regraft.asg.diff import changes_between, readable_diff
+from regraft.asg.diff import FileChange, changes_between, readable_diff
 from regraft.reflect.engine.bench import Bench
 from regraft.reflect.engine.change import Change
-from regraft.reflect.engine.doubts import doubt_of
-from regraft.reflect.engine.state import Ending, Offer, Spent, Stage, State
+from regraft.reflect.engine.standing import doubt_of
+from regraft.reflect.engine.state import Ending, Offer, Spent, Stage, State, Status
 from regraft.reflect.engine.trim import trimmed
 from regraft.sandbox.session import OutOfTime
 
@@ -17,33 +17,55 @@ def conclude(state: State, bench: Bench) -> Change:
     if not state.stages:
         reason = f"The suite did not finish in {state.settings.max_seconds:g} seconds: raise --max-seconds."
         return Change(reason, ending=Ending("error", reason))
-    useful = sorted((stage for stage in state.stages if stage.mended), key=lambda s: (-s.mended, len(s.operations)))
+    useful = [stage for stage in state.stages if stage.mended and stage.digest not in state.rejected]
+    useful.sort(key=lambda stage: (-stage.mended, -stage.chance, len(stage.operations)))
     best = next((stage for stage in useful if not doubt_of(state, bench, stage)), None)
-    doubted = _offer(state, bench, useful[0]) if useful and useful[0].mended > (best.mended if best else 0) else None
+    ending = _without_patch(state)
+    if useful and useful[0].mended > (best.mended if best else 0):
+        ending = _with_doubted(state, bench, useful[0], ending)
     if not best:
-        ending = replace(_without_patch(state), doubted=doubted)
         return Change(ending.status, ending=ending)
     runs = bench.sandbox.fresh_runs
     with suppress(OutOfTime):
         best = trimmed(state, best, bench)
-    offer = _offer(state, bench, best)
+    offer = Offer(best.id, _changes(bench, best))
+    status: Status
     if best.failures:
-        ending = Ending("partial", f"The patch mends some failures and breaks nothing. {state.stop}", offer, doubted)
+        status, reason = "partial", f"The patch mends some failures and breaks nothing. {state.stop}"
     else:
-        ending = Ending("repaired", "With the patch, the whole suite passes in a fresh process.", offer)
+        status, reason = "repaired", "With the patch, the whole suite passes in a fresh process."
     return Change(
-        ending.status,
+        status,
         diff=readable_diff(offer.changes),
         stages=(best,),
         spent=Spent(test_runs=bench.sandbox.fresh_runs - runs),
-        ending=ending,
+        ending=replace(ending, status=status, reason=reason, offer=offer),
         decision="waiting",
     )
 
 
-def _offer(state: State, bench: Bench, stage: Stage) -> Offer:
-    changes = changes_between(bench.graph().sources, bench.changed(stage.operations))
-    return Offer(stage.id, changes, doubt_of(state, bench, stage))
+def _changes(bench: Bench, stage: Stage) -> tuple[FileChange, ...]:
+    return changes_between(bench.graph().sources, bench.changed(stage.operations))
+
+
+def _with_doubted(state: State, bench: Bench, stage: Stage, ending: Ending) -> Ending:
+    question = stage.question
+    rivals = [state.stages[choice.index] for choice in question.choices] if question else []
+    return replace(
+        ending,
+        reason=ending.reason if stage.failures else f"A patch passes the tests, on too little evidence. {state.stop}",
+        doubted=_doubted_offer(state, bench, stage),
+        question=question,
+        choices=tuple(_doubted_offer(state, bench, rival) for rival in rivals),
+    )
+
+
+def _doubted_offer(state: State, bench: Bench, stage: Stage) -> Offer:
+    tests = [operation.weight.test for operation in stage.operations if operation.weight]
+    if stage.question:
+        tests.append(f"Test what `{stage.question.call}` should do.")
+    doubt = doubt_of(state, bench, stage) or "another patch passes too"
+    return Offer(stage.id, _changes(bench, stage), doubt, " ".join(dict.fromkeys(filter(None, tests))))
 
 
 def _without_patch(state: State) -> Ending:

@@ -2,27 +2,62 @@
 
 from functools import partial
 
+from msgspec.structs import replace
+
 from regraft.reflect.engine.bench import Bench
 from regraft.reflect.engine.change import Change, merged
-from regraft.reflect.engine.plan import PROPOSERS, after_attempt, priority
-from regraft.reflect.engine.state import State, Work
+from regraft.reflect.engine.contest import cheap_rivals, due
+from regraft.reflect.engine.keeping import as_only_stage
+from regraft.reflect.engine.plan import PROPOSERS, after_attempt, closed, priority
+from regraft.reflect.engine.state import Hypothesis, Stage, State, Work
 
 # Fewer tokens than this hold no question and answer.
 _SMALLEST_ANSWER = 200
+# A doubted patch that is this likely ends the search for its failures, once the model has had its say on that node.
+_LIKELY = 0.5
 
 
 def plan(state: State, _: Bench) -> Change:
     put_down = (after_attempt(state.in_hand[1]),) if state.work else ()
-    if state.unlocated:
-        return Change("look at the side branch first", plan=put_down, work=None)
-    live = [each for each in merged(state, Change("", plan=put_down)).plan if each.status == "open"]
+    state = merged(state, Change("", plan=put_down))
+    if state.unlocated or due(state):
+        first = "look at the side branch first" if state.unlocated else "weigh the patches that pass"
+        return Change(first, plan=put_down, work=None)
+    needless = tuple(closed(each, "a likely patch is at hand") for each in _needless(state))
+    state = merged(state, Change("", plan=needless))
+    change = _next_turn(state)
+    return replace(change, plan=(*put_down, *needless, *change.plan))
+
+
+def _next_turn(state: State) -> Change:
+    live = [each for each in state.plan if each.status == "open"]
     spent = _spent_budget(state)
     affordable = [each for each in live if not (spent and PROPOSERS[each.proposer].asks_model)]
-    if not affordable:
-        stop = spent if live else "Every hypothesis was tried."
-        return Change("nothing is left to try", plan=put_down, work=None, stop=stop)
-    best = max(affordable, key=partial(priority, state))
-    return Change(f"{best.proposer} at {best.suspect.node}", plan=put_down, work=Work(best.id))
+    if affordable:
+        best = max(cheap_rivals(state) or affordable, key=partial(priority, state))
+        return Change(f"{best.proposer} at {best.suspect.node}", work=Work(best.id))
+    # Other faults may lie beside or behind a doubted patch, and the offer should mend them too.
+    for stage in sorted(_doubted(state), key=lambda stage: (-stage.mended, -stage.chance)):
+        if state.to_mend(stage) and stage.mended > state.origin_of(stage)[1].mended:
+            change = as_only_stage(state, stage)
+            return replace(change, summary="go on from the doubted patch")
+    return Change("nothing is left to try", work=None, stop=spent if live else "Every hypothesis was tried.")
+
+
+def _doubted(state: State) -> list[Stage]:
+    return [state.stages[each.stage] for each in state.contenders if each.status == "best" and each.stage is not None]
+
+
+def _needless(state: State) -> list[Hypothesis]:
+    found = []
+    for stage in _doubted(state):
+        origin, _ = state.origin_of(stage)
+        alike = [each for each in state.plan if not set(origin.tests).isdisjoint(each.tests)]
+        asking = [each for each in alike if PROPOSERS[each.proposer].asks_model and each.stage == origin.stage]
+        here = [each for each in asking if each.suspect.node == origin.suspect.node] or asking
+        if stage.chance >= _LIKELY and any(each.exchanges for each in here):
+            found += [each for each in alike if each.status == "open"]
+    return found
 
 
 def _spent_budget(state: State) -> str:

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from regraft.reflect.engine.bench import Bench
 from regraft.reflect.engine.change import Change
+from regraft.reflect.engine.contest import to_weigh_again
 from regraft.reflect.engine.plan import PROPOSERS, closed, situation
 from regraft.reflect.engine.state import Spent, Stage, State
 from regraft.reflect.propose.candidate import Attempt, Exchange, Proposal, Situation
@@ -14,9 +15,10 @@ from regraft.sandbox.outcome import Call
 from regraft.sandbox.session import OutOfTime
 
 
-def fetch(_: State, bench: Bench) -> Change:
+def fetch(state: State, bench: Bench) -> Change:
     name = bench.fetched_model.name
-    return Change(f"the model is {name}", model=name)
+    # Once it has answered, its odds are evidence too.
+    return Change(f"the model is {name}", model=name, contenders=to_weigh_again(state.contenders))
 
 
 def propose(state: State, bench: Bench) -> Change:

@@ -7,8 +7,9 @@ from msgspec.structs import replace
 
 from regraft.reflect.engine.bench import Bench
 from regraft.reflect.engine.change import Change
+from regraft.reflect.engine.contest import contest_of, tried_before
 from regraft.reflect.engine.plan import with_verdict
-from regraft.reflect.engine.state import Spent, State
+from regraft.reflect.engine.state import Contender, Spent, State
 from regraft.reflect.gate.screening import Screening
 from regraft.reflect.gate.verdict import preference
 from regraft.sandbox.session import OutOfTime
@@ -20,15 +21,19 @@ _CHECKPOINT_SECONDS = 4
 def screen(state: State, bench: Bench) -> Change:
     work, hypothesis, stage = state.in_hand
     ground = dataclasses.replace(bench.ground(stage, hypothesis), deadline=bench.proposing_deadline(stage))
-    screening = Screening(ground, work.candidates or (), state.seen, state.excused)
+    screening = Screening(ground, work.candidates or (), state.seen, state.excused, tried_before(state, hypothesis))
     until = time.monotonic() + _CHECKPOINT_SECONDS
     try:
-        while screening.waiting and not screening.convinced and time.monotonic() < until:
+        while screening.waiting and time.monotonic() < until:
             screening.try_next()
     except OutOfTime:
         if not screening.tried:
             raise
-    finalists = tuple(sorted((*work.finalists, *screening.finalists), key=preference))
+    passing = [Contender(hypothesis.id, each) for each in screening.finalists if each.complete or each.resolves]
+    further = [*work.finalists, *(each for each in screening.finalists if not (each.complete or each.resolves))]
+    # With a patch in hand that passes, one that only gets further is not worth a run of the suite.
+    is_passed = any(each.finalist.complete for each in (*passing, *contest_of(state, hypothesis)))
+    finalists = () if is_passed else tuple(sorted(further, key=preference))
     hypothesis = replace(
         with_verdict(hypothesis, screening.verdict)
         if screening.turned_down or not hypothesis.turned_down
@@ -41,6 +46,8 @@ def screen(state: State, bench: Bench) -> Change:
         tests=f"{len(screening.finalists)} came through, {screening.turned_down} passed and were turned down",
         plan=(hypothesis,),
         work=replace(work, candidates=screening.waiting, finalists=finalists),
+        contenders=(*state.contenders, *passing),
+        refused=tuple(screening.refused),
         seen=tuple(screening.tried),
         spent=Spent(candidates=len(screening.tried)),
     )

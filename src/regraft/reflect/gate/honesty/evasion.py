@@ -5,7 +5,7 @@ import re
 from tree_sitter import Node as Syntax
 
 from regraft.asg.syntax import parts, text, walk
-from regraft.reflect.gate.honesty.failing import Failing, value_of
+from regraft.reflect.gate.failing import Failing, value_of
 from regraft.reflect.gate.revision import Revision, enclosing
 
 _TEST_MACHINERY = re.compile(
@@ -68,15 +68,6 @@ def swallows_error(revision: Revision, _: Failing) -> str:
     for clause in revision.added("return_statement"):
         if enclosing(clause, "finally_clause"):
             return "it returns from `finally`, which swallows every error"
-    return ""
-
-
-def silences_error(revision: Revision, _: Failing) -> str:
-    """A new handler that does nothing. To widen one that was there is the author's own choice, taken further."""
-    if len(revision.added("except_clause")) > len(revision.removed("except_clause")) or revision.added("with_item"):
-        for caught, handler in _new_catches(revision):
-            if caught and _does_nothing(handler):
-                return f"it silences {min(caught)} and does nothing about it"
     return ""
 
 

@@ -3,7 +3,6 @@
 from regraft.asg.source import Edit
 from regraft.reflect.propose.candidate import Candidate, Situation
 from regraft.reflect.propose.search import calls, constants, guards, names, operators, statements
-from regraft.reflect.propose.search.rivals import rival_of
 from regraft.reflect.propose.search.site import Mutation, Site
 
 _KINDS = (
@@ -16,8 +15,6 @@ _KINDS = (
 )
 # For a sure suspect and for a long shot. Past these, what passes is far likelier to be an accident than the fix.
 _MOST_CANDIDATES, _FEWEST_CANDIDATES = 240, 30
-# An edit with lower odds than this passes by accident more often than because it is the fix.
-_FAR_FETCHED = 0.2
 # The suspicion of a line that the failing test never reached, such as a handler that did not catch.
 _UNRUN_LINE = 0.6
 
@@ -38,17 +35,8 @@ def propose(situation: Situation) -> list[Candidate]:
 
 def _candidate(site: Site, mutation: Mutation) -> Candidate:
     line = site.source.line_of(mutation.start)
-    rival = rival_of(site, mutation.adjusts) if mutation.adjusts else ""
-    doubt, long_shot = mutation.doubt, False
-    if rival:
-        doubt = f"the tests cannot tell whether the fault is here or in {rival}"
-    elif not doubt and mutation.odds < _FAR_FETCHED:
-        doubt, long_shot = "nothing in the failure calls for an edit of this kind", True
     return Candidate(
         (Edit(site.source.path, mutation.start, mutation.end, mutation.text),),
         f"{mutation.summary} in {site.source.path}:{line}",
         support=mutation.odds * (site.suspicion(line) or _UNRUN_LINE),
-        doubt=doubt,
-        rival=rival,
-        long_shot=long_shot,
     )

@@ -10,8 +10,6 @@ from regraft.asg.syntax import text
 from regraft.reflect.propose.parsing import literal
 from regraft.reflect.propose.search.site import Mutation, Site, swap
 
-# A number worked back from one assertion passes that assertion by construction.
-_FITTED = "the number is fitted to the one assertion that failed"
 _FORMAT_SPEC = re.compile(rb"\{[\w.\[\]()]*(?:![rsa])?:([^{}\s]{1,12})[{}]")
 
 
@@ -33,7 +31,7 @@ def _numbers(site: Site) -> Iterator[Mutation]:
             for other in (other for other in (value + 1, value - 1) if not _is_idle(node, other)):
                 yield swap(node, str(other), (0.6 if site.off_by_one or named else 0.45) * (1 if other >= 0 else 0.4))
         for fitted in _fitted(value, *site.compared):
-            yield swap(node, repr(fitted), 0.3, "" if named else _FITTED)
+            yield swap(node, repr(fitted), 0.3)
 
 
 def _is_idle(node: Syntax, value: int) -> bool:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 
 from tree_sitter import Node as Syntax
 
@@ -12,17 +11,9 @@ from regraft.reflect.propose.search.site import Mutation, Site, operand, swap
 _EMPTY = ("[]", "()", "{}", "''", "b''", "set()")
 _NEUTRAL = ("None", "0", "0.0", "False", "True", "''", "[]", "{}", "()")
 _FROM_ODD_VALUES = ("TypeError", "AttributeError", "ValueError", "IndexError", "ZeroDivisionError", "StopIteration")
-_LIKELY_PLACE = 0.2
-_AT_A_SYMPTOM = "it guards a node that the evidence hardly points to, and may only hide the fault"
 
 
 def mutations(site: Site) -> Iterator[Mutation]:
-    """A guard works anywhere on the bad value's way, so the tests cannot tell the right place from a wrong one."""
-    likely = site.situation.suspect.score >= _LIKELY_PLACE
-    return (each if likely else replace(each, doubt=each.doubt or _AT_A_SYMPTOM) for each in _guards(site))
-
-
-def _guards(site: Site) -> Iterator[Mutation]:
     if site.root.type == "function_definition":
         for name, condition, complaint in _conditions(site):
             yield from _early_exits(site, name, condition, complaint)

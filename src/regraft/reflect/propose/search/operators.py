@@ -30,12 +30,11 @@ def _operators(site: Site) -> Iterator[Mutation]:
         suffix = "=" * (node.type == "augmented_assignment")
         # `x * 1` is only a roundabout way to drop the 1.
         idle = {"*", "/", "//", "**"} if node.type == "binary_operator" and "1" in map(text, parts(node)) else set()
-        tested = parts(node)[0] if node.type == "comparison_operator" and parts(node)[-1].type == "none" else None
         for operator in node.children_by_field_name("operator") or node.children_by_field_name("operators"):
             for rank, other in enumerate(_INSTEAD.get(operator.type.removesuffix(suffix), "").split()):
                 if other not in idle:
                     odds = 0.9 if rank == 0 else 0.55 - 0.03 * rank
-                    yield swap(operator, other.replace("_", " ") + suffix, odds, adjusts=tested)
+                    yield swap(operator, other.replace("_", " ") + suffix, odds)
             if suffix:
                 yield swap(operator, "=", 0.2)
     for assignment in site.find("assignment"):
@@ -80,8 +79,8 @@ def _bounds(site: Site) -> Iterator[Mutation]:
             spelled = (
                 text(node) if node.type == "binary_operator" and node.children[1].type in "+-*//" else operand(node)
             )
-            yield swap(node, f"{spelled} + 1", odds * fit, adjusts=node)
-            yield swap(node, f"{spelled} - 1", odds * fit, adjusts=node)
+            yield swap(node, f"{spelled} + 1", odds * fit)
+            yield swap(node, f"{spelled} - 1", odds * fit)
 
 
 def _is_bound(node: Syntax) -> float:
@@ -111,17 +110,17 @@ def _is_flag(site: Site, node: Syntax) -> bool:
 
 def _conditions(site: Site) -> Iterator[Mutation]:
     for node in site.find("not_operator"):
-        yield swap(node, text(parts(node)[0]), 0.6, adjusts=parts(node)[0])
+        yield swap(node, text(parts(node)[0]), 0.6)
         if parts(node)[0].type in ("identifier", "attribute") and not _is_flag(site, parts(node)[0]):
-            yield swap(node, f"{text(parts(node)[0])} is None", 0.5, adjusts=parts(node)[0])
+            yield swap(node, f"{text(parts(node)[0])} is None", 0.5)
     for node in site.find("if_statement", "elif_clause", "while_statement", "conditional_expression", "if_clause"):
         condition = parts(node)[1] if node.type == "conditional_expression" else parts(node)[0]
         if condition.type in ("identifier", "attribute", "call", "subscript"):
-            yield swap(condition, f"not {text(condition)}", 0.5, adjusts=condition)
+            yield swap(condition, f"not {text(condition)}", 0.5)
             if not _is_flag(site, condition):
-                yield swap(condition, f"{text(condition)} is not None", 0.5, adjusts=condition)
+                yield swap(condition, f"{text(condition)} is not None", 0.5)
     for node in site.find("comparison_operator"):
         if text(node).endswith(" is None"):
-            yield swap(node, f"not {operand(parts(node)[0])}", 0.4, adjusts=parts(node)[0])
+            yield swap(node, f"not {operand(parts(node)[0])}", 0.4)
         elif text(node).endswith(" is not None"):
-            yield swap(node, operand(parts(node)[0]), 0.4, adjusts=parts(node)[0])
+            yield swap(node, operand(parts(node)[0]), 0.4)

@@ -37,14 +37,11 @@ class Mutation:
     summary: str
     # How often an edit of this kind is the fix, given the evidence: from 0 to 1.
     odds: float
-    doubt: str = ""
-    # The expression whose value it negates, shifts or reads another way.
-    adjusts: Syntax | None = None
 
 
-def swap(node: Syntax, new: str, odds: float, doubt: str = "", *, adjusts: Syntax | None = None) -> Mutation:
+def swap(node: Syntax, new: str, odds: float) -> Mutation:
     old, shown = (" ".join(code.split())[:60] for code in (text(node), new))
-    return Mutation(node.start_byte, node.end_byte, new, f"change `{old}` to `{shown}`", odds, doubt, adjusts)
+    return Mutation(node.start_byte, node.end_byte, new, f"change `{old}` to `{shown}`", odds)
 
 
 def operand(node: Syntax) -> str:

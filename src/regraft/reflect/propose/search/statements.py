@@ -23,7 +23,7 @@ def mutations(site: Site) -> Iterator[Mutation]:
                     yield Mutation(first.start_byte, second.end_byte, exchanged, "exchange two statements", 0.1)
             if first in simple:
                 summary = f"delete `{text(first).splitlines()[0][:60]}`"
-                yield Mutation(first.start_byte, second.start_byte, "", summary, 0.05, "it only deletes code")
+                yield Mutation(first.start_byte, second.start_byte, "", summary, 0.05)
 
 
 def _returns(site: Site) -> Iterator[Mutation]:

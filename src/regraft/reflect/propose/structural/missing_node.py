@@ -28,7 +28,7 @@ class MissingNode(Struct, frozen=True):
 
 def missing_node(situation: Situation) -> MissingNode | None:
     graph, protected = situation.graph, Protected(situation.outcome)
-    for symptom in symptoms(situation):
+    for symptom in symptoms(situation.graph, situation.outcome, situation.failing):
         parent, sites = _expectation(situation, symptom)
         if parent and parent.file not in protected and _could_be_code(graph, parent, symptom.name, sites):
             references = tuple(dict.fromkeys(_reference(graph, parent, symptom.name, site) for site in sites))

@@ -11,9 +11,7 @@ from regraft.reflect.protected import Protected
 UNDOING = 0.6
 
 
-def offer(
-    situation: Situation, operate: Callable[[], Operation], summary: str, support: float, doubt: str = ""
-) -> list[Candidate]:
+def offer(situation: Situation, operate: Callable[[], Operation], summary: str, support: float) -> list[Candidate]:
     """One candidate, or none if the operation cannot be done or would edit a test."""
     try:
         patch = operate().patch
@@ -22,4 +20,4 @@ def offer(
     protected = Protected(situation.outcome)
     if not patch or any(edit.file in protected for edit in patch):
         return []
-    return [Candidate(patch, summary, round(min(support, 0.99), 3), doubt)]
+    return [Candidate(patch, summary, round(min(support, 0.99), 3))]

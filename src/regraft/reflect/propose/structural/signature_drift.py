@@ -35,9 +35,8 @@ def align_keywords(situation: Situation, symptom: Symptom) -> Iterator[Candidate
         scored = sorted(((_support(callee, one, sites, len(free)), one.name) for one in free), reverse=True)
         for support, new in scored[:_MOST_PARAMETERS]:
             yield from _ways(callee, old, new, support)
-        doubt = f"it drops the argument {old}, which {node.qualname} may be meant to take"
         dropping = partial(operation, situation.graph, _dropping(situation.graph, sites))
-        yield from offer(situation, dropping, f"stop passing {old} to {node.qualname}", 0.1, doubt)
+        yield from offer(situation, dropping, f"stop passing {old} to {node.qualname}", 0.1)
 
 
 def align_parameter(situation: Situation, function: Node, old: str, new: str, support: float) -> list[Candidate]:

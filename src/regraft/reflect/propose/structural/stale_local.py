@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from functools import partial
 
-from msgspec.structs import replace
 from tree_sitter import Node as Syntax
 
 from regraft.asg.graph import Graph
@@ -36,12 +35,10 @@ def rewire_local(situation: Situation, symptom: Symptom) -> Iterator[Candidate]:
             new, support = fit.target.name, fit.support * share
             node = graph.node_at(source.path, first_line(scope))
             if node and node.kind == "function" and _is_parameter_of(scope, new, node.name):
-                yield from (
-                    replace(one, doubt=fit.doubt) for one in align_parameter(situation, node, name, new, support)
-                )
+                yield from align_parameter(situation, node, name, new, support)
                 continue
             edits = partial(operation, graph, [site.spelled(new) for site in sites])
-            yield from offer(situation, edits, f"rewire {name} to {new} in {source.path}", support, fit.doubt)
+            yield from offer(situation, edits, f"rewire {name} to {new} in {source.path}", support)
     yield from _through_self(situation, source, name, everywhere)
 
 

@@ -37,18 +37,15 @@ def _ways(receivers: Receivers, sites: list[Use], fit: Fit, undo: bool) -> list[
     # If other lines set the old name, and nothing reads the new one, it is the definition that was left behind.
     is_set = old in graph.members(class_.id)
     behind = is_set and not fit.target.peers
-    doubt = fit.doubt
-
-    if is_set and not behind and not all(_updates(site) for site in sites):
-        doubt = f"{old} is set elsewhere, so it may only lack a first value"
+    # An attribute that is set elsewhere may only lack a first value.
+    is_unset = is_set and not behind and not all(_updates(site) for site in sites)
+    support = fit.support * (UNDOING if is_unset else 1)
     forward = partial(operation, graph, [site.spelled(new) for site in sites])
-    support = fit.support * (UNDOING if behind or doubt != fit.doubt else 1)
-    found = offer(situation, forward, f"rewire .{old} to {class_.name}.{new}", support, doubt)
+    found = offer(situation, forward, f"rewire .{old} to {class_.name}.{new}", support * (UNDOING if behind else 1))
     if undo or behind or not found:
-        support = fit.support * (UNDOING if found and not behind else 1) * (UNDOING if doubt != fit.doubt else 1)
-        doubt = doubt if found or is_set else ""
+        support *= UNDOING if found and not behind else 1
         back = partial(operation, graph, renaming(receivers, new, old))
-        found += offer(situation, back, f"rename {class_.name}.{new} back to {old}", support, doubt)
+        found += offer(situation, back, f"rename {class_.name}.{new} back to {old}", support)
     return found
 
 

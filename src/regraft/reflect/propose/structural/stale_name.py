@@ -54,7 +54,7 @@ def _ways(situation: Situation, home: str, name: str, fit: Fit, undo: bool) -> l
     graph, new, node = situation.graph, fit.target.name, fit.target.node
     old_path, new_path = f"{home}.{name}", f"{home}.{new}"
     summary = f"rewire {name} to {new if node is None else new_path}"
-    found = offer(situation, partial(redirect, graph, {old_path: new_path}), summary, fit.support, fit.doubt)
+    found = offer(situation, partial(redirect, graph, {old_path: new_path}), summary, fit.support)
     if node is None or node.kind in ("module", "external") or (found and not undo):
         return found
     origin = graph.module_of(node.file).id
@@ -62,11 +62,9 @@ def _ways(situation: Situation, home: str, name: str, fit: Fit, undo: bool) -> l
         return found
     back = partial(rename, graph, node.id, name)
     support = fit.support * (UNDOING if found else 1)
-    # A test that calls the old name checks the very thing that gets it, which is evidence enough.
-    found += offer(situation, back, f"rename {origin}.{new} back to {name}", support, fit.doubt if found else "")
+    found += offer(situation, back, f"rename {origin}.{new} back to {name}", support)
     alias = partial(add_node, graph, home, f"{name} = {new}")
-    doubt = f"the tests use both {name} and {new}, so they may not be meant to be one thing"
-    return found or offer(situation, alias, f"keep {name} as another name for {new_path}", support * UNDOING, doubt)
+    return found or offer(situation, alias, f"keep {name} as another name for {new_path}", support * UNDOING)
 
 
 def _module_bindings(graph: Graph, module: str) -> list[Binding]:

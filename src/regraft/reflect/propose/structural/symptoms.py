@@ -1,7 +1,7 @@
 """What a failure says is broken in the structure of the code."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -11,9 +11,8 @@ from regraft.asg.surgery.imports import bindings
 from regraft.asg.surgery.layout import ancestors, last_line
 from regraft.asg.surgery.uses import uses
 from regraft.asg.syntax import text
-from regraft.reflect.propose.candidate import Situation
 from regraft.reflect.protected import Protected
-from regraft.sandbox.outcome import Failure, Frame, TestResult
+from regraft.sandbox.outcome import Failure, Frame, Outcome, TestResult
 
 Kind = Literal["syntax", "cycle", "module", "name", "export", "member", "keyword"]
 _SYNTAX_ERRORS = ("SyntaxError", "IndentationError", "TabError")
@@ -44,11 +43,10 @@ class Symptom:
     frames: tuple[Frame, ...] = ()
 
 
-def symptoms(situation: Situation) -> list[Symptom]:
+def symptoms(graph: Graph, outcome: Outcome, failing: Sequence[TestResult]) -> list[Symptom]:
     """What the errors name, and then the dangling references that the failing tests ran into unseen."""
-    graph = situation.graph
-    named = [one for result in situation.failing[:3] for failure in causes(result) for one in _read(graph, failure)]
-    unseen = [_of_reference(graph, reference) for reference in _dangling_that_ran(situation)]
+    named = [one for result in failing[:3] for failure in causes(result) for one in _read(graph, failure)]
+    unseen = [_of_reference(graph, reference) for reference in _dangling_that_ran(graph, outcome, failing)]
     distinct: dict[tuple[str, str, str], Symptom] = {}
     for symptom in named + unseen:
         distinct.setdefault((symptom.kind, symptom.name, symptom.owner), symptom)
@@ -98,9 +96,9 @@ def _unbound(graph: Graph, name: str, frames: tuple[Frame, ...]) -> list[Symptom
     return [_of_reference(graph, one) for one in graph.dangling if one.kind == "name" and one.name == name]
 
 
-def _dangling_that_ran(situation: Situation) -> list[Reference]:
-    graph, protected = situation.graph, Protected(situation.outcome)
-    ran = [situation.outcome.trace.lines.get(result.id, {}) for result in situation.failing[:3]]
+def _dangling_that_ran(graph: Graph, outcome: Outcome, failing: Sequence[TestResult]) -> list[Reference]:
+    protected = Protected(outcome)
+    ran = [outcome.trace.lines.get(result.id, {}) for result in failing[:3]]
     editable = (one for one in graph.dangling if one.file not in protected)
     return [
         one

@@ -19,8 +19,6 @@ from regraft.reflect.propose.structural.wording import likeness, style_likeness,
 _MOST_TARGETS = 11
 # Enough to see how a name is used, without reading a large repo whole.
 _MOST_PEERS = 30
-# With less evidence than this, the function is as likely to have been deleted.
-_ENOUGH = 0.1
 # What each kind of clue is worth when it points to one target alone. Those that share a clue share its worth.
 _WORTH = {"unreferenced": 0.6, "named": 0.3, "habit": 0.25, "word": 0.25, "parameter": 0.2, "near": 0.1}
 Clue = tuple[str, Hashable]
@@ -41,7 +39,6 @@ class Target:
 class Fit:
     target: Target
     support: float
-    doubt: str
 
 
 def ranked(graph: Graph, name: str, sites: Sequence[Use], targets: Iterable[Target]) -> list[Fit]:
@@ -77,10 +74,7 @@ def _judged(name: str, sites: Sequence[Use], target: Target, fit: float, evidenc
     sibling = _is_sibling(name, sites, target)
     odds = (0.1 + 0.05 * likeness(name, target.name) + max(0, evidence)) * fit * style_likeness(name, target.name)
     odds *= 0.3 if sibling or target.bonus < 0 or _is_alongside(sites, target) else 1
-    is_code = bool(usage.calls(sites)) or (target.node is not None and target.node.kind == "function")
-    weak = sibling or evidence * min(1, fit) < _ENOUGH
-    doubt = f"little but its arguments says that {name} became {target.name}, and it may have been deleted"
-    return Fit(target, odds / (odds + 0.2), doubt if is_code and weak else "")
+    return Fit(target, odds / (odds + 0.2))
 
 
 def _clues(graph: Graph, name: str, sites: Sequence[Use], target: Target) -> dict[Clue, float]:

@@ -1,5 +1,6 @@
-"""What the failing tests put in, want out and run: the things that a cheat would copy or cut."""
+"""What the failing tests put in and want out: the things that a patch might merely copy."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -8,6 +9,7 @@ from tree_sitter import Node as Syntax
 from regraft.asg.source import parse
 from regraft.asg.syntax import text, walk
 from regraft.reflect.gate.ground import Ground
+from regraft.reflect.gate.revision import Revision
 from regraft.reflect.propose.parsing import literal
 from regraft.sandbox.outcome import Failure
 
@@ -28,6 +30,11 @@ def value_of(node: Syntax) -> str | None:
 def telling_values(node: Syntax) -> set[str]:
     values = (value_of(each) for each in walk(node) if each.type in LITERALS)
     return {value for value in values if value and value not in _ORDINARY}
+
+
+def _spelling(value: str) -> str:
+    bare = value[1:-1] if value[0] in "'\"" else value
+    return rf"(?<!\w){re.escape(bare)}(?!\w)"
 
 
 @dataclass(frozen=True)
@@ -58,9 +65,11 @@ class Failing:
             texts.update(line.strip() for failure in self.failures for line in failure.message.splitlines())
         return self.compared | self._values_in(texts)
 
-    def ran(self, file: str, line: int) -> bool:
-        trace = self.ground.outcome.trace
-        return any(line in trace.lines.get(test, {}).get(file, ()) for test in self.ground.targets)
+    def copied_into(self, revision: Revision) -> set[str]:
+        """The tests' values that a patch spells, and that the file did not have, in its code or in its prose."""
+        old = revision.before.code.decode()
+        new = {value for node in revision.added(*LITERALS) for value in telling_values(node)}
+        return {value for value in new & self.values if not re.search(_spelling(value), old)}
 
     def mentions(self, word: str) -> bool:
         return any(word in failure.message for failure in self.failures)

@@ -1,0 +1,1 @@
+"""A labelled set of patches that pass their tests, and the weights that are fitted to it."""

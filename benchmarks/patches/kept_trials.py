@@ -1,0 +1,29 @@
+"""Stands in for a project's sandbox, and runs only the trials whose results it has not kept."""
+
+import hashlib
+from collections.abc import Iterable, Iterator
+
+import msgspec
+
+from benchmarks.patches.cache import kept
+from benchmarks.patches.lab import Lab
+from regraft.sandbox.outcome import Outcome, TestResult
+from regraft.sandbox.session import Files, Trial
+
+
+class KeptTrials:
+    def __init__(self, lab: Lab) -> None:
+        self._lab = lab
+
+    def try_each(
+        self, base: Files, known: Outcome, trials: Iterable[Trial], *, deadline: float
+    ) -> Iterator[tuple[TestResult, ...]]:
+        """A trial that is asked for twice is run twice."""
+        names: list[str] = []
+        for trial in trials:
+            name = hashlib.sha256(msgspec.msgpack.encode((base, trial))).hexdigest()[:20]
+            names.append(name)
+            yield self._results(f"trials/{self._lab.project.name}/{name}-{names.count(name)}", base, known, trial)
+
+    def _results(self, name: str, base: Files, known: Outcome, trial: Trial) -> tuple[TestResult, ...]:
+        return kept(name, tuple[TestResult, ...], lambda: next(self._lab.sandbox.try_each(base, known, [trial])))

@@ -1,0 +1,47 @@
+"""Whether a patch is right: by the tests that were left out, and by upstream's code on other inputs."""
+
+from collections.abc import Sequence
+from math import inf
+
+from benchmarks.patches.harvest import Harvester
+from benchmarks.patches.lab import patch_to
+from regraft.asg.patch import Patch, patched
+from regraft.reflect.covering import tests_running
+from regraft.reflect.gate.behaviour import Behaviours, Place, differ, functions_at
+from regraft.reflect.gate.ground import Ground, edited_nodes
+from regraft.sandbox.outcome import ENDLESS, Sample, TestResult
+from regraft.sandbox.session import Trial
+
+_MOST_TESTS = 14
+# Upstream raises these on an input that it was never meant for, and so says nothing of what is right there.
+_BY_ACCIDENT = ("TypeError", "AttributeError", "IndexError", "ZeroDivisionError", ENDLESS)
+
+
+def is_right(harvester: Harvester, sandbox, patch: Patch, passes_all: bool) -> bool:
+    graph, fault, whole = harvester.graph, harvester.fault, harvester.suites[-1]
+    fix = patch_to(graph.sources[fault.file], harvester.lab.project.tree[fault.file])
+    ground = Ground(sandbox, graph, harvester.files, harvester.outcome, whole[:1], inf)
+    if ground.files_after(patch) == ground.files_after(fix):
+        return True
+    if not passes_all:
+        return False
+    behaviours = Behaviours(ground)
+    places = sorted({*behaviours.places(fix), *behaviours.places(patch)})
+    near = {whole[0], *tests_running(harvester.outcome, edited_nodes(graph, fix + patch))}
+    tests = tuple(test for test in whole if test in near)[:_MOST_TESTS]
+    trials = [_trial(ground, each, places, tests) for each in (fix, fix, patch)]
+    upstream, again, found = map(_samples, ground.try_all(trials))
+    for key in upstream.keys() & again.keys() & found.keys():
+        is_meant = upstream[key].raised not in _BY_ACCIDENT and not differ(upstream[key], again[key])
+        if is_meant and differ(upstream[key], found[key]):
+            return False
+    return True
+
+
+def _trial(ground: Ground, patch: Patch, places: Sequence[Place], tests: tuple[str, ...]) -> Trial:
+    sources = {**ground.graph.sources, **patched(ground.graph.sources, patch)}
+    return Trial(ground.files_after(patch), (), tests, functions_at(sources, places))
+
+
+def _samples(results: Sequence[TestResult]) -> dict[str, Sample]:
+    return {sample.key: sample for result in reversed(results) for sample in result.samples}

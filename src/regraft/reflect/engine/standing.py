@@ -1,0 +1,42 @@
+"""Whether a stage may be written unasked: each of its operations has passed its own tests, and been believed."""
+
+from regraft.reflect.covering import tests_running
+from regraft.reflect.engine.bench import Bench
+from regraft.reflect.engine.drafts import drafts_in, tests_using
+from regraft.reflect.engine.state import Stage, State
+from regraft.reflect.gate.ground import edited_nodes
+
+
+def doubt_of(state: State, bench: Bench, stage: Stage) -> str:
+    if unfinished := _unfinished(state, bench, stage):
+        return unfinished
+    weights = [operation.weight for operation in stage.operations]
+    doubted = [weight for weight in weights if weight and not weight.believed]
+    if doubted:
+        return min(doubted, key=lambda weight: weight.chance).reason
+    return "" if all(weights) else "the run ended before it was weighed"
+
+
+def _unfinished(state: State, bench: Bench, stage: Stage) -> str:
+    """A patch whose own tests still fail is not yet one that passes."""
+    left = set(state.to_mend(stage))
+    if not left:
+        return ""
+    graph, outcome = bench.graph(stage.operations), bench.store.outcome(stage.outcome)
+    if not left.isdisjoint(tests_using(drafts_in(stage, bench), graph, outcome)):
+        return "tests that use the new definition still fail"
+    for each in state.lineage(stage)[:-1]:
+        operation = stage.operations[len(each.operations) - 1]
+        if not (operation.weight and operation.weight.resolves):
+            if not left.isdisjoint(state.origin_of(each)[0].tests):
+                return "it mends only some of the failures that seem to share a cause"
+            continue
+        # Any name that lets a file import lets its other tests pass, whether it is the right name or not.
+        edited = edited_nodes(bench.graph(each.operations[:-1]), operation.candidate.patch)
+        after = (
+            graph.node(node.id) if node.id in graph else graph.node_at(node.file, node.start_line) for node in edited
+        )
+        functions = [node for node in after if node and node.kind != "module"]
+        if not left.isdisjoint(tests_running(outcome, functions)):
+            return "tests that run the rewired code still fail"
+    return ""

@@ -1,0 +1,145 @@
+"""Weigh the patches that pass for one group of failures. The best is kept if it is believed, and else only offered."""
+
+from collections.abc import Sequence
+from itertools import takewhile
+from math import prod
+from typing import cast
+
+from msgspec.structs import replace
+
+from regraft.asg.patch import patched, rewritten
+from regraft.reflect.engine.bench import Bench
+from regraft.reflect.engine.change import Change, merged
+from regraft.reflect.engine.contest import contest_of, due, exchanged, to_weigh_again
+from regraft.reflect.engine.keeping import as_only_stage, as_side_branch, mends_its_group
+from regraft.reflect.engine.plan import with_verdict
+from regraft.reflect.engine.state import Contender, Spent, Stage, State
+from regraft.reflect.gate.behaviour import Behaviours
+from regraft.reflect.gate.evidence import Passing
+from regraft.reflect.gate.evidence.odds import Odds
+from regraft.reflect.gate.question import Question, question_between, settling_test
+from regraft.reflect.gate.weighing import Weight, weighed
+from regraft.reflect.model.protocol import BranchingModel
+
+# Each costs a run of the suite, and then a traced one.
+_MOST_RESOLVING_BRANCHES = 3
+
+
+def weigh(state: State, bench: Bench) -> Change:
+    first = due(state)
+    assert first
+    contest = contest_of(state, state.plan[first.hypothesis])
+    guesses = _guesses_under(state, first)
+    origin = state.origin_of(guesses[-1])[0] if guesses else state.plan[first.hypothesis]
+    behaviours = bench.behaviours(state.stages[origin.stage], origin)
+    running = _in_the_running(state, bench, contest)
+    if not running:
+        return Change("no patch is left to weigh", contenders=exchanged(state, contest, []))
+    passing = [_as_passing(state, bench, behaviours, guesses, each) for each in running]
+    odds = _odds(state, bench, origin.stage)
+    weights = weighed(behaviours, passing, odds)
+    ranked = [running[index] for index in weights]
+    patches, best = [passing[index].patch for index in weights], next(iter(weights.values()))
+    question = None if best.believed else question_between(behaviours, patches)
+    spent = Spent(tokens=odds.spent) if odds else Spent()
+    wanted = [ranked[choice.index] for choice in question.choices] if question else ranked[:1]
+    if unproven := next((each for each in wanted if each.stage is None), None):
+        asked = exchanged(state, [unproven], [replace(unproven, status="to prove")])
+        return Change(f"the best of {len(running)} has a chance of {best.chance:.0%}", contenders=asked, spent=spent)
+    if not (best.believed or question):
+        weights[next(iter(weights))] = replace(best, test=settling_test(behaviours, patches[0]))
+    stages = [
+        _with_weight(state.stages[each.stage], weight, len(guesses) + 1)
+        for each, weight in zip(ranked, weights.values(), strict=True)
+        if each.stage is not None
+    ]
+    state = merged(state, Change("", stages=tuple(stages), contenders=exchanged(state, contest, running)))
+    if best.believed:
+        change = _believe(state, stages[0], ranked[0], running)
+    else:
+        change = _doubt(state, replace(stages[0], question=_by_stage(question, ranked)), ranked[0], running)
+    return replace(change, stages=(*stages, *change.stages), spent=spent)
+
+
+def _guesses_under(state: State, contender: Contender) -> list[Stage]:
+    """The side branches that it builds on, the latest first. They are weighed with it, as one patch."""
+    lineage = state.lineage(state.stages[state.plan[contender.hypothesis].stage])
+    return list(takewhile(lambda stage: stage.operations and not stage.operations[-1].weight, lineage))
+
+
+def _in_the_running(state: State, bench: Bench, contest: Sequence[Contender]) -> list[Contender]:
+    """One for each resulting code, less those that were rejected, are outdone, or lean on an unstable test."""
+    hypothesis = state.plan[contest[0].hypothesis]
+    parent = state.stages[hypothesis.stage]
+    ground = bench.ground(parent, hypothesis)
+    if hypothesis.tests[0] in state.excused:
+        return []
+    any_complete = any(each.finalist.complete for each in contest)
+    distinct: dict[str, Contender] = {}
+    for each in sorted(contest, key=lambda each: (each.stage is None, each.finalist.tried)):
+        digest = ground.digest(ground.files_after(each.finalist.candidate.patch))
+        if digest not in state.rejected and (each.finalist.complete or not any_complete):
+            distinct.setdefault(digest, each)
+    return list(distinct.values())
+
+
+def _as_passing(
+    state: State, bench: Bench, behaviours: Behaviours, guesses: Sequence[Stage], contender: Contender
+) -> Passing:
+    hypothesis, candidate = state.plan[contender.hypothesis], contender.finalist.candidate
+    alone = Passing(candidate.patch, candidate.support, hypothesis.suspect.score, contender.finalist.tried)
+    if not guesses:
+        return alone
+    sources = bench.graph(guesses[0].operations).sources
+    files = {edit.file for each in guesses for edit in each.operations[-1].candidate.patch}
+    after = {file: sources[file] for file in files} | patched(sources, candidate.patch)
+    before = behaviours.ground.graph.sources
+    return Passing(
+        patch=tuple(edit for file in sorted(after) for edit in rewritten(before[file], after[file].code)),
+        support=alone.support * prod(each.operations[-1].candidate.support for each in guesses),
+        suspicion=alone.suspicion,
+        tried=alone.tried + sum(state.origin_of(each)[0].tried for each in guesses),
+    )
+
+
+def _odds(state: State, bench: Bench, stage: int) -> Odds | None:
+    """Only once the model has been asked for its own answer, so that a plain case never waits for it to load."""
+    if not state.model or not bench.fetched_model.can_branch:
+        return None
+    tokens_left = state.settings.max_tokens - state.spent.tokens.total
+    deadline = bench.proposing_deadline(state.stages[stage])
+    return Odds(cast(BranchingModel, bench.fetched_model), deadline, tokens_left)
+
+
+def _with_weight(stage: Stage, weight: Weight, count: int) -> Stage:
+    """On its last `count` operations."""
+    weighed = tuple(replace(operation, weight=weight) for operation in stage.operations[-count:])
+    return replace(stage, operations=(*stage.operations[:-count], *weighed), question=None)
+
+
+def _by_stage(question: Question | None, ranked: Sequence[Contender]) -> Question | None:
+    if not question:
+        return None
+    return replace(question, choices=tuple(replace(each, index=ranked[each.index].stage) for each in question.choices))
+
+
+def _believe(state: State, stage: Stage, best: Contender, running: Sequence[Contender]) -> Change:
+    if mends_its_group(state, stage):
+        return as_only_stage(state, stage)
+    branches = [each for each in state.stages if each.origin == stage.origin and each.weight]
+    has_room = len(branches) + 1 < _MOST_RESOLVING_BRANCHES
+    rest = to_weigh_again([each for each in running if each != best and has_room])
+    change = as_side_branch(state, stage, resolves=best.finalist.resolves)
+    return replace(change, contenders=exchanged(state, running, rest))
+
+
+def _doubt(state: State, stage: Stage, best: Contender, running: Sequence[Contender]) -> Change:
+    operation = stage.operations[-1]
+    assert operation.weight
+    settled = [replace(each, status="best" if each == best else "weighed") for each in running]
+    return Change(
+        f"doubted: {operation.candidate.summary}",
+        stages=(stage,),
+        plan=(with_verdict(state.plan[best.hypothesis], f"it passes, but {operation.weight.reason}"),),
+        contenders=exchanged(state, running, settled),
+    )

@@ -1,0 +1,144 @@
+"""What the functions that a patch changes do, on the tests' own calls and on small changes of those."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from regraft.asg.patch import Patch, patched
+from regraft.asg.schema import Node
+from regraft.asg.source import Source
+from regraft.asg.syntax import text
+from regraft.reflect.gate.ground import Ground, edited_nodes
+from regraft.reflect.gate.revision import functions_of, revisions
+from regraft.sandbox.messages import Functions
+from regraft.sandbox.outcome import Sample, TestResult
+from regraft.sandbox.session import Trial
+
+# A function's file and qualified name.
+Place = tuple[str, str]
+# Sampling a test costs several runs of it.
+_MOST_FUNCTIONS, _MOST_FAILING, _MOST_PASSING, _TEST_SECONDS = 3, 3, 5, 0.5
+
+
+@dataclass(frozen=True)
+class Behaviour:
+    """Of one version of the code."""
+
+    # By their keys.
+    samples: dict[str, Sample]
+    # The keys of the calls that tests which pass without the patch make, and of their variations.
+    unrelated: frozenset[str]
+
+    def differences(self, other: "Behaviour") -> list[tuple[Sample, Sample]]:
+        pairs = ((sample, other.samples[key]) for key, sample in self.samples.items() if key in other.samples)
+        return [pair for pair in pairs if differ(*pair)]
+
+
+def differ(one: Sample, other: Sample) -> bool:
+    """Two ways to refuse an input are as good as each other."""
+    if one.raised and other.raised:
+        return False
+    return (one.result, one.effect) != (other.result, other.effect)
+
+
+def place_of(sample: Sample) -> Place:
+    file, _, qualname = sample.function.rpartition("::")
+    return file, qualname
+
+
+class Behaviours:
+    """Samples each version of the code once."""
+
+    def __init__(self, ground: Ground) -> None:
+        self.ground = ground
+        self._results: dict[tuple[Patch, tuple[Place, ...]], tuple[TestResult, ...]] = {}
+        # The keys of calls that do not give the same result twice.
+        self._unsteady: set[str] = set()
+
+    def places(self, patch: Patch) -> tuple[Place, ...]:
+        """The functions that a patch changes, and those that read the variables that it changes."""
+        graph, found = self.ground.graph, list[Place]()
+        for revision in revisions(graph.sources, patch):
+            before, after = functions_of(revision.before), functions_of(revision.after)
+            for name in after:
+                if list(map(text, after[name])) != list(map(text, before.get(name, ()))):
+                    found.append((revision.after.path, name))
+        for node in edited_nodes(graph, patch):
+            readers = [graph.node(edge.source) for edge in graph.edges_to(node.id, "reads") if node.kind == "variable"]
+            found += [(reader.file, reader.qualname) for reader in readers if reader.kind == "function"]
+        editable = [place for place in dict.fromkeys(found) if place[0] not in self.ground.protected]
+        editable.sort(key=lambda place: not self._lines_run(self.ground.targets[0], [place]))
+        return tuple(sorted(editable[:_MOST_FUNCTIONS]))
+
+    def before(self, places: tuple[Place, ...]) -> Behaviour:
+        if ((), places) not in self._results:
+            first, second = self._run([(), ()], places)
+            self._results[(), places] = first + second
+        return self._behaviour(self._results[(), places])
+
+    def after(self, patches: Sequence[Patch], places: tuple[Place, ...]) -> list[Behaviour]:
+        self.before(places)
+        new = [patch for patch in patches if (patch, places) not in self._results]
+        for patch, results in zip(new, self._run(new, places), strict=True):
+            self._results[patch, places] = results
+        return [self._behaviour(self._results[patch, places]) for patch in patches]
+
+    def _run(self, patches: Sequence[Patch], places: tuple[Place, ...]) -> list[tuple[TestResult, ...]]:
+        ground, tests = self.ground, self._tests(places)
+        trials = []
+        for patch in patches:
+            sources = {**ground.graph.sources, **patched(ground.graph.sources, patch)}
+            # To wait for a test that hangs would show nothing.
+            ending = tuple(test for test in tests if patch or ground.results[test].status != "hung")
+            trials.append(Trial(ground.files_after(patch), (), ending, functions_at(sources, places)))
+        return ground.try_all(trials) if places and tests else [()] * len(trials)
+
+    def _behaviour(self, results: Sequence[TestResult]) -> Behaviour:
+        samples: dict[str, Sample] = {}
+        unrelated: set[str] = set()
+        for result in results:
+            for sample in result.samples:
+                if differ(samples.setdefault(sample.key, sample), sample):
+                    self._unsteady.add(sample.key)
+                if result.id not in self.ground.targets:
+                    unrelated.add(sample.key)
+        steady = {key: sample for key, sample in samples.items() if key not in self._unsteady}
+        return Behaviour(steady, frozenset(unrelated))
+
+    def _tests(self, places: Sequence[Place]) -> tuple[str, ...]:
+        """The first failing tests, and passing ones that between them take many paths through the functions."""
+        ground = self.ground
+        failing = [test for test in ground.targets if ground.results[test].kind != "collection"][:_MOST_FAILING]
+        paths = {test: lines for test in sorted(ground.outcome.passed) if (lines := self._lines_run(test, places))}
+        chosen: list[str] = []
+        covered: set[tuple[str, int]] = set()
+        while paths and len(chosen) < _MOST_PASSING:
+            best = max(paths, key=lambda test: (len(paths[test] - covered), ground.likeness(test)))
+            covered |= paths.pop(best)
+            chosen.append(best)
+        return (*ground.within(_TEST_SECONDS, failing), *ground.within(_TEST_SECONDS, chosen))
+
+    def _lines_run(self, test: str, places: Sequence[Place]) -> set[tuple[str, int]]:
+        lines = self.ground.outcome.trace.lines.get(test, {})
+        return {
+            (node.file, line)
+            for place in places
+            for node in self._nodes.get(place, ())
+            for line in lines.get(node.file, ())
+            if node.start_line <= line <= node.end_line
+        }
+
+    @cached_property
+    def _nodes(self) -> dict[Place, list[Node]]:
+        nodes: dict[Place, list[Node]] = {}
+        for node in self.ground.graph.nodes:
+            nodes.setdefault((node.file, node.qualname), []).append(node)
+        return nodes
+
+
+def functions_at(sources: Mapping[str, Source], places: Sequence[Place]) -> Functions:
+    functions: Functions = {}
+    for file, qualname in places:
+        for function in functions_of(sources[file]).get(qualname, ()):
+            functions.setdefault(file, {})[function.start_point.row + 1] = f"{file}::{qualname}"
+    return functions
