@@ -9,7 +9,7 @@ from regraft.reflect.engine import approval
 from regraft.reflect.engine.history import finish_interrupted_writes
 from regraft.reflect.engine.home import repo_root
 from regraft.reflect.engine.run import Watcher, opened, started
-from regraft.reflect.engine.settings import amended, repo_settings
+from regraft.reflect.engine.settings import amended, repair_settings, repo_settings
 from regraft.reflect.engine.survey import Location, survey
 from regraft.reflect.report.result import Result, result_of
 from regraft.sandbox.policy import Policy
@@ -42,7 +42,7 @@ def repair(
     tests = _test_options(python, pytest_args, policy)
     asking = {"model": model, "model_name": model_name, "hint": hint, "seed": seed}
     budgets = {"max_seconds": max_seconds, "max_tokens": max_tokens, "max_answers": max_answers}
-    settings = amended(repo_settings(repo), {**tests, **asking, **budgets})
+    settings = repair_settings(repo, {**tests, **asking, **budgets})
     finish_interrupted_writes(repo, Watcher())
     with started(repo, settings, Watcher()) as run:
         run.advance()

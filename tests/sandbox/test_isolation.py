@@ -45,7 +45,7 @@ def test_tests_reach_only_the_files_and_variables_let_through(open_sandbox, tmp_
         see_key="os.environ['MADE_UP_KEY']",
         read_allowed=f"open('{home}/allowed')",
         see_wanted="assert os.environ['WANTED'] and os.environ['REGRAFT_SANDBOX'] and os.environ['PYTHONHASHSEED']",
-        own_home="assert not os.listdir(os.environ['HOME']); open(os.path.expanduser('~/note'), 'w')",
+        own_home="assert os.listdir(os.environ['HOME']) == ['allowed']; open(os.path.expanduser('~/note'), 'w')",
         own_copy="open('junk', 'w'); import multiprocessing; multiprocessing.Lock()",
     )
     sandbox = open_sandbox(tests, backend=backend, variables=("WANTED",), paths=(str(home / "allowed"),))

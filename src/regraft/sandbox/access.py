@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from regraft.errors import RegraftError
+from regraft.sandbox.git_folders import git_folders
 from regraft.sandbox.interpreter import Interpreter
 from regraft.sandbox.policy import Policy
 
@@ -14,11 +15,6 @@ _SYSTEM = (
 )
 # These hold other programs' sockets and state, and stay closed even where sys.path has the root folder.
 _NEVER_WHOLE = (Path("/proc"), Path("/dev"), Path("/run"), Path("/tmp"))
-_VARIABLES = (
-    *("LANG", "LANGUAGE", "LC_ALL", "LC_CTYPE", "LC_COLLATE", "LC_MESSAGES", "LC_MONETARY", "LC_NUMERIC", "LC_TIME"),
-    *("TZ", "TERM", "USER", "LOGNAME", "LD_LIBRARY_PATH", "PYTHONUTF8", "PYTHONIOENCODING", "PYTHONWARNINGS"),
-    *("PYTEST_ADDOPTS", "PYTEST_PLUGINS", "PYTEST_DISABLE_PLUGIN_AUTOLOAD", "DJANGO_SETTINGS_MODULE"),
-)
 _SOURCE_FOLDERS = (".", "src", "lib")
 
 
@@ -41,13 +37,25 @@ def _outermost(paths: Iterable[Path]) -> set[Path]:
     return {path for path in found if found.isdisjoint(path.parents)}
 
 
+def readable_with(paths: Iterable[Path]) -> set[Path]:
+    """The system's folders and these, less the user's home."""
+    existing = (path for path in (*map(Path, _SYSTEM), *paths) if os.access(path, os.F_OK))
+    parts = (part for path in existing for part in _without(path, Path.home().resolve()))
+    return _outermost(part for part in parts if part not in _NEVER_WHOLE)
+
+
+def _holds_python(path: Path) -> bool:
+    """An editable install names a single module without its suffix."""
+    is_file = path.suffix in (".zip", ".egg", ".whl", ".py") or Path(f"{path}.py").is_file()
+    return is_file or any(any(path.glob(pattern)) for pattern in ("*.py", "*.so", "*/*.py", "*/*/*.py"))
+
+
 class Access:
     def __init__(self, repo: Path, interpreter: Interpreter, policy: Policy) -> None:
         self._repo, self._interpreter, self._policy = repo, interpreter, policy
         self._python_path = [_absolute(entry) for entry in os.environ.get("PYTHONPATH", "").split(os.pathsep) if entry]
         imported = [*self._python_path, *map(_absolute, (*interpreter.path, *interpreter.editable))]
-        home = Path.home().resolve()
-        installation = list(interpreter.installation({home, home / ".local", repo}))
+        installation = list(interpreter.installation(repo))
         inside = [folder for folder in installation if repo in folder.resolve().parents]
         # The repo's own folders that imports lead to, under whatever name, and their places in it.
         self._own = {
@@ -55,12 +63,12 @@ class Access:
             for path in imported
             if path.resolve().is_relative_to(repo) and not any(map(path.is_relative_to, inside))
         }
-        needed = [*map(Path, _SYSTEM), *installation]
-        needed += [path for path in imported if path not in self._own]
+        # The interpreter may be the repo's own, so a folder is not opened on its word alone.
+        libraries = [path for path in imported if path in self._python_path or _holds_python(path)]
+        needed = [*installation, *git_folders(repo), *(path for path in libraries if path not in self._own)]
         needed += [Path("/etc/resolv.conf")] * policy.network
-        kept = [part for path in needed if path.exists() for part in _without(path, home)]
-        kept = [path for path in kept if path not in _NEVER_WHOLE]
-        self.readable = _outermost([*kept, *map(self._let_through, policy.paths)])
+        self.allowed = [self._let_through(path) for path in policy.paths]
+        self.readable = _outermost([*readable_with(needed), *self.allowed])
 
     @staticmethod
     def _let_through(path: str) -> Path:
@@ -70,7 +78,7 @@ class Access:
 
     def environment(self, root: Path, site: Path) -> dict[str, str]:
         """For tests that see the copy at `root`. `site` holds the sitecustomize that redirects imports."""
-        variables = {name: os.environ[name] for name in _VARIABLES if name in os.environ}
+        variables: dict[str, str] = {}
         programs = [Path(self._interpreter.executable).parent, *map(_absolute, os.get_exec_path())]
         moves = self._moves(root)
         # A .pth file may name the repo through a link that the sandbox does not have.
@@ -83,14 +91,14 @@ class Access:
         if moves or python_path:
             variables["PYTHONPATH"] = os.pathsep.join(map(str, [site] * bool(moves) + python_path))
         return variables | {
-            "PATH": os.pathsep.join(str(folder) for folder in programs if self._reaches(folder)),
+            "PATH": os.pathsep.join(str(folder) for folder in programs if self.reaches(folder)),
             "PYTHONUSERBASE": self._interpreter.user_base,
             "PYTHONHASHSEED": "0",
             "REGRAFT_SANDBOX": "1",
             **{name: os.environ[name] for name in self._policy.variables if name in os.environ},
         }
 
-    def _reaches(self, path: Path) -> bool:
+    def reaches(self, path: Path) -> bool:
         return self._policy.backend == "none" or any(path.is_relative_to(folder) for folder in self.readable)
 
     def _moves(self, root: Path) -> list[tuple[Path, Path]]:

@@ -14,9 +14,12 @@ from regraft.errors import RegraftError
 from regraft.sandbox.access import Access
 from regraft.sandbox.backends.protocol import Backend, Jail
 from regraft.sandbox.bytecode import copy_bytecode
-from regraft.sandbox.interpreter import describe
+from regraft.sandbox.describing import describe
+from regraft.sandbox.hidden import Hidden
+from regraft.sandbox.masking import mask_for
 from regraft.sandbox.policy import Policy
 from regraft.sandbox.snapshot import Snapshot
+from regraft.sandbox.variables import Variables
 from regraft.sandbox.workspace import Workspace
 
 Mode = Literal["fresh", "imported", "collected"]
@@ -27,16 +30,37 @@ _START = (
 
 class Launcher:
     def __init__(
-        self, repo: Path, python: Path, pytest_args: Sequence[str], policy: Policy, backend: Backend, folder: Path
+        self,
+        repo: Path,
+        python: Path,
+        pytest_args: Sequence[str],
+        policy: Policy,
+        backend: Backend,
+        folder: Path,
+        deadline: float,
     ) -> None:
         self.backend, self.policy, self.python = backend, policy, python
         self._given_repo, self._repo = repo.absolute(), repo.resolve()
         self._pytest_args, self._folder = pytest_args, folder
         self._tools = folder / "tools"
-        self._interpreter = describe(python, self._install_probe())
+        self._interpreter = describe(python, self._repo, self._install_probe(), backend, folder / "describing")
         self._access = Access(self._repo, self._interpreter, policy)
         self.snapshot = Snapshot(
-            self._repo, folder / "snapshot", backend, self._interpreter.site_folders, folder.parent
+            self._repo, folder / "snapshot", backend, self._interpreter.site_folders, folder.parent, deadline
+        )
+        for path in sorted(self._access.allowed):
+            self.snapshot.link(path)
+        code = self.snapshot.code()
+        self.variables = Variables(policy.variables, code)
+        allowed_files = [inner for path in self._access.allowed for inner in (path, path / ".env")]
+        self.mask = mask_for([*self.snapshot.paths, *allowed_files], policy.variables, code)
+        self.hidden = Hidden(
+            self._repo,
+            self.variables,
+            outside=self._outside,
+            is_readable=self._access.reaches,
+            blocks_network=backend.confines and not policy.network,
+            mounts=backend.mounts,
         )
         self._bytecode = folder / "bytecode" if self._interpreter.lacks_bytecode else None
         if self._bytecode:
@@ -48,6 +72,14 @@ class Launcher:
 
     def close(self) -> None:
         self._starter.shutdown()
+
+    def _outside(self, path: Path) -> Path | None:
+        """The user's own path, for one in a workspace's home or beside its copy. None for the rest of the sandbox."""
+        if not path.is_relative_to(self._folder):
+            return None if path in self._folder.parents else path
+        _, part, *rest = *path.relative_to(self._folder).parts, "", ""
+        real = {"home": Path.home(), "copy": self._repo.parent}.get(part)
+        return real.joinpath(*rest) if real else None
 
     def _install_probe(self) -> Path:
         probe = self._tools / "_regraft_probe"
@@ -68,12 +100,12 @@ class Launcher:
         """Where the tests see the copy."""
         return self._repo if self.backend.mounts else workspace.copy
 
-    def new_workspace(self) -> Workspace:
+    def new_workspace(self, deadline: float) -> Workspace:
         folder = self._folder / str(next(self._numbers))
         if self.backend.mounts:
             self._make_mount_points(folder / "home")
         try:
-            workspace = Workspace(self.snapshot, folder)
+            workspace = Workspace(self.snapshot, folder, deadline)
         except OSError as error:
             raise RegraftError(f"The repo could not be copied to {folder}; see that its disk has room.") from error
         donors = [self._repo, *([self._first_workspace.copy] if self._first_workspace else [])]
@@ -106,9 +138,10 @@ class Launcher:
                 return f"{before}{root}{after}"
         return argument
 
-    def start(self, workspace: Workspace, mode: Mode) -> subprocess.Popen[bytes]:
+    def start(self, workspace: Workspace, mode: Mode, faked: Sequence[str] = ()) -> subprocess.Popen[bytes]:
         jail = self._jail(workspace)
-        variables = self._access.environment(self.root(workspace), self._tools / "site")
+        variables = self.variables.values() | dict.fromkeys(faked, "made-up")
+        variables |= self._access.environment(self.root(workspace), self._tools / "site")
         variables |= {"HOME": str(jail.home), "TMPDIR": "/tmp" if self.backend.mounts else str(jail.tmp)}
         if self._bytecode:
             variables["PYTHONPYCACHEPREFIX"] = str(self._bytecode)

@@ -1,4 +1,4 @@
-"""How long each test may take, from how long it took before."""
+"""What an earlier run says of each test: how long it may take, its id, and what must run before it."""
 
 from collections.abc import Iterable
 
@@ -12,6 +12,8 @@ _FAILED_CANDIDATE_SECONDS = 0.4
 # A fresh run decides the verdict, so it is more patient.
 _FRESH_SECONDS = 4.0
 _SLOWDOWN = 5
+# How many times longer a test may wait than compute, the first time that it is seen.
+_WAITING = 3
 
 
 def _limit(cpu: float) -> Limit:
@@ -26,13 +28,31 @@ class Limits:
         self._slowest = max((r.seconds for r in self.known.values() if r.status != "hung"), default=0.0)
         # What a test took on its own, where it also pays for imports and fixtures that it shared before.
         self.alone: dict[str, float] = {}
-        self.unknown = _limit(test_seconds)
+        self.unknown = test_seconds, max(_limit(test_seconds)[1], _WAITING * test_seconds)
+        self._preludes = known.preludes if known else {}
+        self._parametrized: dict[str, list[str]] = {}
+        for id in self.known:
+            if "[" in id:
+                self._parametrized.setdefault(id.partition("[")[0], []).append(id)
         self.startup = _limit(max(test_seconds, _FRESH_SECONDS))
         started = known and any(result.kind != "collection" for result in known.results)
         self.candidate_startup = self.startup
         if known and (started or any(result.status == "hung" for result in known.results)):
             outside_tests = known.seconds - sum(result.seconds for result in known.results)
             self.candidate_startup = _limit(min(self.startup[0], 1 + 2 * max(outside_tests, 0)))
+
+    def preludes(self, tests: Iterable[str]) -> dict[str, tuple[str, ...]]:
+        return {id: self._preludes[id] for id in tests if id in self._preludes}
+
+    def known_ids(self, tests: Iterable[str] | None) -> dict[str, tuple[str, ...]]:
+        """For these tests and their preludes, or for all."""
+        ids = (
+            self._parametrized
+            if tests is None
+            else [id for test in tests for id in (test, *self._preludes.get(test, ()))]
+        )
+        names = {id.partition("[")[0] for id in ids} & self._parametrized.keys()
+        return {name: tuple(self._parametrized[name]) for name in names}
 
     def fresh(self) -> dict[str, Limit]:
         return {id: _limit(self._fresh_seconds(result)) for id, result in self.known.items()}
@@ -49,4 +69,5 @@ class Limits:
         least = _CANDIDATE_SECONDS if result.status == "passed" else _FAILED_CANDIDATE_SECONDS
         if result.status == "hung":
             return least + self._slowest
-        return least + _SLOWDOWN * max(result.seconds, self.alone.get(result.id, 0.0))
+        prelude = sum(self.known[id].seconds for id in self._preludes.get(result.id, ()))
+        return least + _SLOWDOWN * max(result.seconds + prelude, self.alone.get(result.id, 0.0))

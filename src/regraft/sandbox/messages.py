@@ -22,6 +22,16 @@ class Job(Struct, frozen=True, kw_only=True):
     limits: dict[str, Limit] = {}
     # A candidate's job: only the verdicts count, and pytest is left as soon as they are known.
     hurried: bool = False
+    # Whether fixtures are torn down and pytest's session is finished even so.
+    tidy: bool = False
+    # Tests to run before a test, with no verdict, unless they have run already.
+    preludes: dict[str, tuple[str, ...]] = {}
+    # The ids that parametrized tests had in an earlier run, by the id less its parameters.
+    known_ids: dict[str, tuple[str, ...]] = {}
+    # Whether results say what the code reached for.
+    notice: bool = False
+    # Whether pytest-cov is left on.
+    coverage: bool = False
     # Whether frames come with their variables.
     values: bool = True
     # The files that differ from those that the server started on.
@@ -38,6 +48,12 @@ class Job(Struct, frozen=True, kw_only=True):
     uncollectable: tuple[str, ...] = ()
     hung_in: tuple[tuple[str, str], ...] = ()
 
+    @property
+    def files(self) -> set[str]:
+        """Those that must be collected."""
+        earlier = (id for prelude in self.preludes.values() for id in prelude)
+        return {id.partition("::")[0] for id in (*(self.tests or ()), *earlier)}
+
 
 class Event(Struct, frozen=True):
     """`lines`, `turns`, the calls and `watched` are what was seen since the event before."""
@@ -45,6 +61,7 @@ class Event(Struct, frozen=True):
     event: Literal[
         "began",  # id, kind, file
         "ended",  # result
+        "configured",  # test_paths, test_patterns, measures_coverage
         "collected",  # count
         "absent",  # id, collects: it was asked for, and is no test
         "finished",
@@ -62,6 +79,9 @@ class Event(Struct, frozen=True):
     result: TestResult | None = None
     failure: Failure | None = None
     count: int = 0
+    test_paths: tuple[str, ...] = ()
+    test_patterns: tuple[str, ...] = ()
+    measures_coverage: bool = False
     collects: bool = False
     reason: str = ""
     code: int = 0

@@ -10,12 +10,18 @@ Lines = dict[str, tuple[int, ...]]
 Calls = tuple[tuple[str, int, str, int], ...]
 # The id of the result that stands for pytest stopping before it collects, as when conftest.py cannot be imported.
 STARTUP = "<startup>"
+# The id of the result that stands for pytest exiting with a failure though no test failed.
+SESSION = "<session>"
+# The error of a test that was stopped while it waited, and used next to no CPU time.
+WAITING = "StillWaiting"
+# In place of a secret.
+MASK = "***"
 # In place of an error's name, for a varied call that did not end.
 ENDLESS = "<endless>"
 
 
 class OutOfTime(Exception):
-    """The deadline passed before the tests ended."""
+    """The deadline passed before the tests ended. With a message, it passed during something else."""
 
 
 class Frame(Struct, frozen=True):
@@ -62,7 +68,20 @@ class Sample(Struct, frozen=True):
     lines: tuple[int, ...]
 
 
-class TestResult(Struct, frozen=True):
+class Reach(Struct, frozen=True):
+    """Something outside the repo that its code asked for. "variables" is all of them, as a child process gets them."""
+
+    kind: Literal["variable", "variables", "path", "program", "host", "address", "socket"]
+    name: str
+    # Whether the path is there in the sandbox.
+    found: bool
+    # Whether it was asked for only before the tests began.
+    on_import: bool
+    # The repo's file that asked.
+    file: str
+
+
+class TestResult(Struct, frozen=True, omit_defaults=True):
     """A test, or a file that could not be collected, or STARTUP. An error in a fixture or subtest fails its test."""
 
     id: str
@@ -73,6 +92,10 @@ class TestResult(Struct, frozen=True):
     file: str = ""
     failure: Failure | None = None
     samples: tuple[Sample, ...] = ()
+    # By this test or earlier in its process, in a run that was asked to notice.
+    reached: tuple[Reach, ...] = ()
+    # Whether it uses a fixture or an object that outlives it. Only a traced run says.
+    shares_state: bool = False
 
     @property
     def failing(self) -> bool:
@@ -98,6 +121,18 @@ class Outcome(Struct, frozen=True):
     results: tuple[TestResult, ...]
     seconds: float
     trace: Trace = Trace()
+    # pytest's `testpaths` and `python_files`, and whether its options turn coverage on.
+    test_paths: tuple[str, ...] = ()
+    test_patterns: tuple[str, ...] = ()
+    measures_coverage: bool = False
+    # The variables that were let through because the tests asked for them.
+    variables: tuple[str, ...] = ()
+    # Tests that failed, and then passed with the same code in the same order.
+    unstable: tuple[str, ...] = ()
+    # For each test that failed or was skipped for want of something that the sandbox hides, what to allow.
+    hidden: dict[str, str] = {}
+    # The earlier tests that a test builds on.
+    preludes: dict[str, tuple[str, ...]] = {}
 
     @property
     def failing(self) -> tuple[TestResult, ...]:

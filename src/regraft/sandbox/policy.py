@@ -16,5 +16,5 @@ class Policy(Struct, frozen=True):
     paths: tuple[str, ...] = ()
     # For each process. No file may grow past it either.
     memory_mb: int = 4096
-    # A test is hung after this long, unless an earlier run says how long it takes.
-    test_seconds: float = 20.0
+    # A test is hung after this much CPU time, unless an earlier run says how long it takes.
+    test_seconds: float = 60.0

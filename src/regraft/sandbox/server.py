@@ -3,7 +3,7 @@
 import os
 import select
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -34,9 +34,9 @@ class Deadline:
 
 
 class Server:
-    def __init__(self, launcher: Launcher, workspace: Workspace, mode: Mode) -> None:
-        self._backend = launcher.backend
-        self._process = process = launcher.start(workspace, mode)
+    def __init__(self, launcher: Launcher, workspace: Workspace, mode: Mode, faked: Sequence[str] = ()) -> None:
+        self._backend, self._mask = launcher.backend, launcher.mask
+        self._process = process = launcher.start(workspace, mode, faked)
         assert process.stdin and process.stdout and process.stderr
         self._pipes = (process.stdin, process.stdout, process.stderr)
         self._requests, self._replies, self._errors = (pipe.fileno() for pipe in self._pipes)
@@ -70,6 +70,10 @@ class Server:
         if last.event != "ready":
             self.close()
         return self.alive
+
+    @property
+    def last_words(self) -> str:
+        return self._mask.text(self.log.decode(errors="replace").strip().rstrip(".").rpartition("\n")[2])
 
     def close(self) -> None:
         if self.alive:
@@ -107,5 +111,5 @@ class Server:
         events = []
         for line in filter(None, lines):
             with suppress(msgspec.DecodeError):  # Its writer was killed in the middle of it.
-                events.append(_decode(line))
+                events.append(self._mask.event(_decode(line)))
         return events

@@ -44,15 +44,17 @@ class Sandbox:
     time.monotonic, OutOfTime is raised. Several threads may use it at once.
     """
 
-    def __init__(self, repo: Path, python: Path, pytest_args: Sequence[str], policy: Policy, scratch: Path) -> None:
+    def __init__(
+        self, repo: Path, python: Path, pytest_args: Sequence[str], policy: Policy, scratch: Path, deadline: float = inf
+    ) -> None:
         if not repo.is_dir():
             raise RegraftError(f"{repo} is not a folder.")
         backend = choose_backend(policy)
         self.backend = backend.name
-        # Only then may code be called with arguments that no test gave it.
-        self._is_sealed = backend.name != "none" and not policy.network
         self.fresh_runs = self.trials = 0
-        self.lanes = min(_cores(), _MOST_WORKERS)
+        # With the network open, tests share the user's services, and so must take turns.
+        self.lanes = 1 if policy.network else min(_cores(), _MOST_WORKERS)
+        self._most_workers = 1 if policy.network else max(self.lanes, 2)
         self._lock = threading.Condition()
         self._closed = False
         self._workers: list[Worker] = []
@@ -63,12 +65,13 @@ class Sandbox:
             try:
                 sweep(scratch)
                 folder = stack.enter_context(scratch_folder(scratch))
-                self._launcher = Launcher(repo, python, pytest_args, policy, backend, folder)
+                self._launcher = Launcher(repo, python, pytest_args, policy, backend, folder, deadline)
             except OSError as error:
-                raise RegraftError(f"The repo could not be copied to {scratch}: {error}.") from error
+                raise RegraftError(f"The repo could not be copied to {scratch}: {error.strerror or error}.") from error
             stack.callback(self._launcher.close)
             stack.callback(self._close_workers)
             self._cleanup = stack.pop_all()
+        self.hidden = self._launcher.hidden
         self._quoter = Quoter(self._launcher.snapshot.folder / self._launcher.snapshot.place)
 
     def __enter__(self) -> Self:
@@ -87,10 +90,16 @@ class Sandbox:
         tests: Sequence[str] | None = None,
         trace: bool = False,
         calls: bool = False,
+        notice: bool = False,
+        faked: Sequence[str] = (),
+        coverage: bool = False,
         known: Outcome | None = None,
         deadline: float = inf,
     ) -> Outcome:
-        """In a fresh process, on files. Each of `tests` gets a result, and they run in the order given."""
+        """In a fresh process, on files. Each of `tests` gets a result, and they run in the order given.
+
+        With `notice`, results say what the code reached for. `faked` variables get a made-up value.
+        """
         limits = self._limits(known)
         job = Job(
             tests=None if tests is None else tuple(dict.fromkeys(tests)),
@@ -99,17 +108,33 @@ class Sandbox:
             limits=limits.fresh(),
             trace=trace or calls,
             calls=calls,
+            known_ids=limits.known_ids(tests),
+            notice=notice,
+            coverage=coverage,
         )
-        with self._worker() as worker:
+        until = self._deadline(deadline)
+        with self._worker(until) as worker:
             started = time.monotonic()
-            transcript = worker.run_fresh(files, job, self._deadline(deadline))
+            transcript = worker.run_fresh(files, job, until, faked)
             seconds = time.monotonic() - started
         with self._lock:
             self.fresh_runs += 1
         results = {result.id: result for result in (*transcript.collectors.values(), *transcript.answers())}
         if not results and tests is None:
             raise RegraftError("pytest found no tests; run regraft where they are, or name them after --.")
-        return Outcome(tuple(self._quoter.result(r, files) for r in results.values()), seconds, transcript.trace)
+        return Outcome(
+            tuple(self._quoter.result(result, files) for result in results.values()),
+            seconds,
+            transcript.trace,
+            test_paths=transcript.configuration.test_paths,
+            test_patterns=transcript.configuration.test_patterns,
+            measures_coverage=transcript.configuration.measures_coverage,
+            variables=tuple(sorted(self._launcher.variables.asked)),
+        )
+
+    def let_through(self, variables: Iterable[str]) -> bool:
+        """Those that are harmless, from now on. Whether that changes anything."""
+        return self._launcher.variables.let_through(variables)
 
     def watch(
         self,
@@ -132,20 +157,24 @@ class Sandbox:
             hurried=True,
             values=False,
             watch=(file, first_line, last_line),
+            tidy=self._launcher.policy.network,
+            preludes=limits.preludes([test]),
+            known_ids=limits.known_ids([test]),
         )
-        with self._worker() as worker:
-            return tuple(worker.run_imported(dict(files), files, job, self._deadline(deadline)).watched)
+        until = self._deadline(deadline)
+        with self._worker(until) as worker:
+            return tuple(worker.run_imported(dict(files), files, job, until).watched)
 
     def try_each(
         self, base: Files, known: Outcome, trials: Iterable[Trial], *, deadline: float = inf
     ) -> Generator[tuple[TestResult, ...], None, None]:
         """Results in the order of the trials, which are pulled a few ahead. Servers last while `base` is the same."""
         base, until, waiting = dict(base), self._deadline(deadline), iter(trials)
-        runner = Trials(base, self._limits(known), until, varies=self._is_sealed)
+        runner = Trials(base, self._limits(known), until, self._launcher.policy)
 
         def attempt(trial: Trial) -> tuple[TestResult, ...]:
             until.check()
-            with self._worker() as worker:
+            with self._worker(until) as worker:
                 results = runner.run(worker, trial)
             files = {**base, **trial.files}
             return tuple(self._quoter.result(result, files) for result in results)
@@ -171,6 +200,7 @@ class Sandbox:
             return last[1]
         limits = Limits(self._launcher.policy.test_seconds, known)
         if known:
+            self.let_through(known.variables)
             self._last_limits = (known, limits)
         return limits
 
@@ -182,13 +212,13 @@ class Sandbox:
         return deadline
 
     @contextmanager
-    def _worker(self) -> Iterator[Worker]:
+    def _worker(self, deadline: Deadline) -> Iterator[Worker]:
         with self._lock:
-            self._lock.wait_for(lambda: self._closed or self._idle or len(self._workers) < max(self.lanes, 2))
+            self._lock.wait_for(lambda: self._closed or self._idle or len(self._workers) < self._most_workers)
             if self._closed:
                 raise OutOfTime
             if not self._idle:
-                self._workers.append(Worker(self._launcher))
+                self._workers.append(Worker(self._launcher, deadline))
                 self._idle.append(self._workers[-1])
             worker = self._idle.pop()
         try:

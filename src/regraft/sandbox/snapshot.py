@@ -2,11 +2,15 @@
 
 import os
 import shutil
+import time
 from codecs import BOM_UTF8
 from contextlib import suppress
+from math import inf
 from pathlib import Path
 
 from regraft.sandbox.backends.protocol import Backend
+from regraft.sandbox.git_folders import git_folders
+from regraft.sandbox.outcome import OutOfTime
 
 TEST_CONFIGURATION = (
     "pyproject.toml",
@@ -24,10 +28,18 @@ LARGE_BYTES = 64 << 20
 LARGE_COUNT = 2000
 
 
+def check_copying_time(deadline: float) -> None:
+    if time.monotonic() > deadline:
+        raise OutOfTime("copying the repo")
+
+
 class Snapshot:
     """`folder` holds the copy at `place`, an empty home and an empty tmp."""
 
-    def __init__(self, repo: Path, folder: Path, backend: Backend, site_folders: list[Path], scratch: Path) -> None:
+    def __init__(
+        self, repo: Path, folder: Path, backend: Backend, site_folders: list[Path], scratch: Path, deadline: float = inf
+    ) -> None:
+        self._deadline = deadline
         self.repo, self.folder, self.place = repo, folder, f"copy/{repo.name}"
         self._backend, self._site_folders, self._scratch = backend, site_folders, scratch
         self.environments: list[Path] = []
@@ -35,16 +47,36 @@ class Snapshot:
         # Links that stay inside the repo, and where they end; all relative to it.
         self.links: dict[str, str] = {}
         self.code_folders: set[Path] = set()
-        files = self._survey(repo)[0]
+        self.paths = self._survey(repo)[0]
         for part in (self.place, "home", "tmp"):
             (folder / part).mkdir(parents=True)
         (folder / "copy/pytest.ini").write_text("[pytest]\n")  # pytest looks no further up.
-        for path in files:
+        for path in self.paths:
+            check_copying_time(deadline)
             with suppress(PermissionError, FileNotFoundError):  # The tests could not read it either.
                 self._copy(path, folder / self.place / path.relative_to(repo))
 
+    def code(self) -> str:
+        """All of its Python, as one text."""
+        copies = (self.folder / self.place / path.relative_to(self.repo) for path in self.paths if path.suffix == ".py")
+        return "\n".join(
+            path.read_text("utf-8", "replace") for path in copies if path.is_file() and not path.is_symlink()
+        )
+
+    def link(self, path: Path) -> None:
+        """Makes a path that tests may read appear in their home too, or beside the copy, if that is where it lies."""
+        for real, stand_in in ((Path.home().resolve(), "home"), (self.repo.parent, "copy")):
+            if path.is_relative_to(real) and not path.is_relative_to(self.repo):
+                for inner in path.iterdir() if path == real else [path]:
+                    place = self.folder / stand_in / inner.relative_to(real)
+                    is_inside_a_link = place.parent.resolve() != place.parent
+                    if not (os.path.lexists(place) or is_inside_a_link):
+                        place.parent.mkdir(parents=True, exist_ok=True)
+                        place.symlink_to(inner)
+
     def _survey(self, folder: Path) -> tuple[list[Path], int]:
         """What goes in the copy, parents first, and its size."""
+        check_copying_time(self._deadline)
         found: list[Path] = []
         size = 0
         for path in self._entries(folder):
@@ -88,6 +120,9 @@ class Snapshot:
             copy.mkdir()
         elif path in self.shared:
             copy.touch()
+        elif path == self.repo / ".git" and (folders := git_folders(self.repo)):
+            # A submodule's pointer is relative, and the copy may lie elsewhere.
+            copy.write_bytes(b"gitdir: " + os.fsencode(folders[0]) + b"\n")
         elif path.parent == self.repo and path.name in TEST_CONFIGURATION:
             # pytest refuses one that starts with a byte-order mark, as some Windows editors save them.
             copy.write_bytes(path.read_bytes().removeprefix(BOM_UTF8))

@@ -21,6 +21,7 @@ class Transcript:
         self.collectors: dict[str, TestResult] = {}
         self.tests: list[TestResult] = []
         self.watched: list[Call] = []
+        self.configuration = Event("configured")
         self.declined = False
         self.invalid: Failure | None = None
         self._lines: dict[str, Lines] = {}
@@ -59,8 +60,8 @@ class Transcript:
         if self.complete or (len(self.tests) + len(self.collectors) > progress and not self._current):
             return
         if not self._began:
-            last_words = server.log.decode(errors="replace").strip().rstrip(".").rpartition("\n")[2]
-            raise RegraftError(f"The tests could not be started in the sandbox: {last_words or 'no reason was given'}.")
+            reason = server.last_words or "no reason was given"
+            raise RegraftError(f"The tests could not be started in the sandbox: {reason}.")
         subject = self._current or Event("began", STARTUP, "collection")
         failure, seconds = failure_of_death(event, server.log, self._root), time.monotonic() - self._since
         status = "hung" if event.killed else "crashed"
@@ -89,6 +90,8 @@ class Transcript:
                 self._current, self._since, self._began = event, time.monotonic(), True
             case "ended" if event.result:
                 self._add(event.result)
+            case "configured":
+                self.configuration = event
             case "collected":
                 self._count, self._current, self._began = event.count, None, True
             case "absent":

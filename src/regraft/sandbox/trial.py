@@ -6,6 +6,7 @@ from msgspec.structs import replace
 from regraft.sandbox.limits import Limits
 from regraft.sandbox.messages import Functions, Job
 from regraft.sandbox.outcome import STARTUP, TestResult
+from regraft.sandbox.policy import Policy
 from regraft.sandbox.server import Deadline
 from regraft.sandbox.worker import Worker
 from regraft.sandbox.workspace import Files
@@ -31,8 +32,8 @@ class Trial(Struct, frozen=True):
 class Trials:
     """Trials over one base."""
 
-    def __init__(self, base: Files, limits: Limits, deadline: Deadline, *, varies: bool) -> None:
-        self._base, self._limits, self._deadline, self._varies = base, limits, deadline, varies
+    def __init__(self, base: Files, limits: Limits, deadline: Deadline, policy: Policy) -> None:
+        self._base, self._limits, self._deadline, self._policy = base, limits, deadline, policy
 
     def run(self, worker: Worker, trial: Trial) -> list[TestResult]:
         measured = set(self._limits.alone)
@@ -54,6 +55,8 @@ class Trials:
 
     def _swapped(self, worker: Worker, trial: Trial) -> list[TestResult] | None:
         job, files = self._job(trial), trial.files
+        if job.tidy:
+            return None  # A server's children would share one session, which each of them would finish.
         if not job.tests or not all("::" in id for id in job.tests) or not all(path.endswith(".py") for path in files):
             return None
         transcript = worker.run_swapped(self._base, {**self._base, **files}, job, self._deadline)
@@ -80,7 +83,11 @@ class Trials:
             values=False,
             changed=tuple(path for path, data in trial.files.items() if self._base.get(path) != data),
             sampled=trial.sampled,
-            varies=self._varies,
+            # Code is called with arguments that no test gave it only where it can reach nothing of the user's.
+            varies=self._policy.backend != "none" and not self._policy.network,
+            tidy=self._policy.network,
+            preludes=self._limits.preludes(tests),
+            known_ids=self._limits.known_ids(tests),
         )
 
     def _is_slower_alone(self, worker: Worker, id: str) -> bool:

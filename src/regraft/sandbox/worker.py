@@ -1,6 +1,7 @@
 """A workspace and the servers that run in it. One thread uses it at a time."""
 
 import sys
+from collections.abc import Sequence
 from contextlib import closing
 
 from msgspec.structs import replace
@@ -19,10 +20,11 @@ _MOST_UPSETS = 2
 
 
 class Worker:
-    def __init__(self, launcher: Launcher) -> None:
+    def __init__(self, launcher: Launcher, deadline: Deadline) -> None:
         self._launcher = launcher
-        self._workspace = launcher.new_workspace()
+        self._workspace = launcher.new_workspace(deadline.at)
         self._base: Files = {}
+        self._variables = launcher.variables.asked
         self._imported: Server | None = None
         # By the test file that each collected, or None for all. The value is None where one cannot be had.
         self._collected: dict[str | None, Server | None] = {}
@@ -32,15 +34,15 @@ class Worker:
         self._close_servers()
         self._workspace.close()
 
-    def run_fresh(self, files: Files, job: Job, deadline: Deadline) -> Transcript:
-        """In a process started for it."""
+    def run_fresh(self, files: Files, job: Job, deadline: Deadline, faked: Sequence[str] = ()) -> Transcript:
+        """In a process started for it. `faked` are variables to give a made-up value."""
         self._workspace.reset()
         if self._workspace.adopted:
             self._close_collected()
         transcript = self._transcript(job)
         while not transcript.complete:
             self._lay(files)
-            with closing(Server(self._launcher, self._workspace, "fresh")) as server:
+            with closing(Server(self._launcher, self._workspace, "fresh", faked)) as server:
                 transcript.follow(server, deadline)
         return transcript
 
@@ -61,7 +63,7 @@ class Worker:
     def run_swapped(self, base: Files, files: Files, job: Job, deadline: Deadline) -> Transcript | None:
         """In a fork of a process that has collected the tests. None where that would not be sound."""
         self._rebase(base)
-        scopes = {id.partition("::")[0] for id in job.tests or ()}
+        scopes = job.files
         scope = scopes.pop() if len(scopes) == 1 else None
         transcript = self._transcript(job)
         while not transcript.complete:
@@ -81,7 +83,8 @@ class Worker:
                 oldest.close()
             self._workspace.lay(self._base)
             server = Server(self._launcher, self._workspace, "collected")
-            opening = replace(job, tests=(scope,) if scope else None, changed=(), startup=max(job.startup, job.limit))
+            startup = max(job.startup, job.limit)
+            opening = replace(job, tests=(scope,) if scope else None, preludes={}, changed=(), startup=startup)
             server = server if server.wait_until_ready(opening, deadline) else None
             if server:
                 self._workspace.adopt()
@@ -93,9 +96,10 @@ class Worker:
         return Transcript(job, self._launcher.root(self._workspace))
 
     def _rebase(self, base: Files) -> None:
-        if base != self._base:
+        variables = self._launcher.variables.asked
+        if (base, variables) != (self._base, self._variables):
             self._close_servers()
-            self._base, self._upsets = base, 0
+            self._base, self._variables, self._upsets = base, variables, 0
 
     def _reset(self) -> None:
         if not self._workspace.reset():

@@ -7,6 +7,8 @@ import os
 import shutil
 import stat
 from collections.abc import Iterator, Mapping
+from functools import partial
+from math import inf
 from pathlib import Path
 from posixpath import join, split
 
@@ -14,7 +16,7 @@ from regraft.errors import RegraftError
 from regraft.sandbox.bytecode import stamp
 from regraft.sandbox.changes import Changes
 from regraft.sandbox.scratch import remove
-from regraft.sandbox.snapshot import Snapshot
+from regraft.sandbox.snapshot import Snapshot, check_copying_time
 
 Files = Mapping[str, bytes]
 _Signature = tuple[int, ...]
@@ -30,8 +32,13 @@ def _within(path: str, folder: str) -> bool:
     return (path + "/").startswith(folder + "/")
 
 
+def _copy_in_time(deadline: float, source: str, copy: str) -> None:
+    check_copying_time(deadline)
+    shutil.copy2(source, copy)
+
+
 class Workspace:
-    def __init__(self, snapshot: Snapshot, folder: Path) -> None:
+    def __init__(self, snapshot: Snapshot, folder: Path, deadline: float = inf) -> None:
         self.folder, self.copy = folder, folder / snapshot.place
         self._snapshot = snapshot
         self._expected: dict[str, dict[str, _Signature]] = {"": {}}
@@ -42,7 +49,7 @@ class Workspace:
         self._changes = Changes()
         # What importing the tests wrote. It stays for as long as a process that imported them does.
         self.adopted: set[str] = set()
-        shutil.copytree(snapshot.folder, folder, symlinks=True)
+        shutil.copytree(snapshot.folder, folder, symlinks=True, copy_function=partial(_copy_in_time, deadline))
         self._changes.watch(str(folder), "")
         for name in self._listing(""):
             self._record(name)

@@ -10,6 +10,7 @@ from tree_sitter import Node as Syntax
 from regraft.asg.graph import Graph
 from regraft.asg.source import Source
 from regraft.asg.surgery.deferral import as_module, deferred, from_definition, moved_down
+from regraft.asg.surgery.effects import may_have_effect
 from regraft.asg.surgery.imports import Binding, Import, bindings, within
 from regraft.asg.surgery.layout import difference
 from regraft.asg.surgery.operation import Operation, applied, node_of, operation, source_of
@@ -71,7 +72,8 @@ def _ways(graph: Graph, edge: list[Binding]) -> Iterator[tuple[str, float, Calla
     without = applied(source, unbinding(source, edge))
     used = [use for one in edge for use in uses(source, one.imported.bound)]
     functions = {use.function for use in used if not use.annotation}
-    if any(one.imported.name == "*" or is_exported(graph, one) for one in edge):
+    is_for_effect = not used and any(may_have_effect(graph, one) for one in edge)
+    if is_for_effect or any(one.imported.name == "*" or is_exported(graph, one) for one in edge):
         if None not in functions:
             yield "move the import of {} to the end", 8, partial(moved_down, graph, without, edge)
     elif not used:

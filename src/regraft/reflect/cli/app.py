@@ -11,6 +11,7 @@ import typer
 from regraft.errors import RegraftError
 from regraft.reflect.cli import doctor, inspecting, repairing, reviewing
 from regraft.reflect.cli.output import fail, print_json
+from regraft.reflect.cli.signals import Stopped, stop_by_unwinding
 
 _TAKE_PYTEST_ARGS = ("repair", "locate", "graph")
 
@@ -50,10 +51,13 @@ def main(arguments: list[str] | None = None) -> None:
     # Split here, or a test path after `--` would be taken for PATH.
     cut = words.index("--") if "--" in words else len(words)
     as_json = "--json" in words[:cut]
+    stop_by_unwinding()
     try:
         sys.exit(app(words[:cut], prog_name="regraft", obj=words[cut + 1 :], standalone_mode=False))
     except RegraftError as error:
         fail(str(error), as_json=as_json)
+    except Stopped as stop:
+        fail(f"{stop}.", as_json=as_json, code=stop.exit_code)
     except typer.TyperException as error:
         fail(error.format_message() if words else "Name a command.", as_json=as_json)
     except BrokenPipeError:

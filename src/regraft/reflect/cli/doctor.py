@@ -17,11 +17,9 @@ def doctor(path: options.Repo = Path(), python: options.Python = None, backend: 
     """Check the interpreter, the sandbox and the model, and say how to mend what is missing."""
     from regraft.reflect.engine.home import repo_root
     from regraft.reflect.model.health import describe_llama, describe_model
-    from regraft.sandbox.isolation import choose_backend
-    from regraft.sandbox.policy import Policy
 
     checks: dict[str, Callable[[], str]] = {
-        "sandbox": lambda: choose_backend(Policy(backend=backend)).name,
+        "sandbox": lambda: _sandbox(backend),
         "interpreter": lambda: _interpreter(repo_root(path), python, backend),
         "llama.cpp": describe_llama,
         "model": describe_model,
@@ -37,20 +35,28 @@ def doctor(path: options.Repo = Path(), python: options.Python = None, backend: 
     raise typer.Exit(0 if healthy else 1)
 
 
-def _interpreter(repo: Path, given: str | None, backend: options.BackendName) -> str:
-    """Proved by a test of our own, so that none of the repo's code runs."""
-    from regraft.reflect.engine.bench import open_sandbox
-    from regraft.reflect.engine.settings import Settings
-    from regraft.sandbox.interpreter import find_python
+def _sandbox(backend: options.BackendName) -> str:
+    from regraft.sandbox.isolation import choose_backend, fallback_notice
     from regraft.sandbox.policy import Policy
 
-    python = str(find_python(repo, given))
+    name = choose_backend(Policy(backend=backend)).name
+    return fallback_notice(Policy(backend=backend), name) or name
+
+
+def _interpreter(repo: Path, given: str | None, backend: options.BackendName) -> str:
+    """Proved by a test of our own, so that none of the repo's code runs."""
+    from regraft.reflect.engine.home import scratch
+    from regraft.sandbox.interpreter import find_python
+    from regraft.sandbox.policy import Policy
+    from regraft.sandbox.session import Sandbox
+
+    python = find_python(repo, given)
     with TemporaryDirectory() as folder:
         Path(folder, "test_doctor.py").write_text("def test_doctor(): pass\n")
-        with open_sandbox(Path(folder).resolve(), Settings(python, policy=Policy(backend=backend))) as sandbox:
+        with Sandbox(Path(folder).resolve(), python, (), Policy(backend=backend), scratch()) as sandbox:
             outcome = sandbox.run({})
     if not outcome.passed:
-        raise RegraftError(f"pytest fails even on an empty test: try `{shlex.quote(python)} -m pytest --version`.")
+        raise RegraftError(f"pytest fails even on an empty test: try `{shlex.quote(str(python))} -m pytest --version`.")
     return f"{python} runs pytest in the sandbox"
 
 

@@ -12,10 +12,11 @@ from rich.prompt import Prompt
 from regraft.asg.diff import exact_diff
 from regraft.errors import RegraftError
 from regraft.reflect.cli.output import fail, print_json, print_lines
+from regraft.reflect.cli.signals import Stopped
 from regraft.reflect.engine import approval, home
 from regraft.reflect.engine.history import finish_interrupted_writes
 from regraft.reflect.engine.run import Run, forked, opened, started
-from regraft.reflect.engine.settings import amended, repo_settings
+from regraft.reflect.engine.settings import repair_settings
 from regraft.reflect.report import terminal
 from regraft.reflect.report.progress import Progress
 from regraft.reflect.report.result import EXIT_CODES, result_of
@@ -39,7 +40,7 @@ class Wishes:
 
 def drive_new(path: Path, options: Mapping[str, Any], wishes: Wishes) -> None:
     repo = home.repo_root(path)
-    settings = amended(repo_settings(repo), options)
+    settings = repair_settings(repo, options)
     with Progress() as progress:
         finish_interrupted_writes(repo, progress)
         with started(repo, settings, progress) as run:
@@ -59,10 +60,11 @@ def _drive(run: Run, progress: Progress, options: Mapping[str, Any], wishes: Wis
             run.go_on(going_on)
             progress.pause()
             going_on = _settle(run, wishes)
-    except (KeyboardInterrupt, EOFError):
+    except (KeyboardInterrupt, EOFError, Stopped) as stop:
         progress.pause()
-        reason = f"Interrupted, and nothing is lost: `regraft resume {run.state.run}` goes on."
-        fail(reason, as_json=wishes.as_json, code=_INTERRUPTED)
+        cause, code = (str(stop), stop.exit_code) if isinstance(stop, Stopped) else ("Interrupted", _INTERRUPTED)
+        reason = f"{cause}, and nothing is lost: `regraft resume {run.state.run}` goes on."
+        fail(reason, as_json=wishes.as_json, code=code)
     result = result_of(run.state, run.store)
     if wishes.as_json:
         print_json(result)

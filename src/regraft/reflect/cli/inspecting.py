@@ -27,9 +27,12 @@ def locate(
     """Run the tests and rank the nodes that may be at fault. Arguments for pytest go after `--`."""
     from regraft import api
     from regraft.reflect.report import terminal
+    from regraft.sandbox.isolation import fallback_notice
 
     policy = options.policy_of(backend, allow_network, allow_env, allow_path, test_seconds, memory_mb)
     found = api.locate(path, python=python, pytest_args=context.obj or None, policy=policy)
+    if notice := fallback_notice(policy, found.sandbox):
+        console(stderr=True).print(shown(notice, "yellow"))
     if as_json:
         print_json(found)
     else:

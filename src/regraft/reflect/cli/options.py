@@ -59,7 +59,10 @@ AllowPath = Annotated[
     Option(metavar="PATH", exists=True, help="Let tests read a file or folder. Repeatable.", rich_help_panel=_SANDBOX),
 ]
 TestSeconds = Annotated[
-    float | None, Option(metavar="N", min=0.1, help="When a test counts as hung.", rich_help_panel=_SANDBOX)
+    float | None,
+    Option(
+        metavar="N", min=0.1, help="CPU time after which a test counts as hung. Default: 60.", rich_help_panel=_SANDBOX
+    ),
 ]
 MemoryMb = Annotated[int | None, Option(metavar="N", min=64, help="Memory for the tests.", rich_help_panel=_SANDBOX)]
 

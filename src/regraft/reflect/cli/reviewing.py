@@ -66,11 +66,12 @@ def approve(
 ) -> None:
     """Write a run's patch into the repo: all of it, or nothing if a file has changed since."""
     from regraft.reflect.engine import approval
-    from regraft.reflect.engine.run import Watcher, opened
+    from regraft.reflect.engine.run import opened
+    from regraft.reflect.report.progress import Progress
     from regraft.reflect.report.result import result_of
     from regraft.reflect.report.terminal import test_to_keep
 
-    with opened(run, Watcher()) as held:
+    with opened(run, Progress()) as held:
         approval.approve(held, doubted=doubted, choice=choice)
         _say(held, f"Applied. `regraft undo {run}` takes it back.", as_json)
         if choice and not as_json and (question := result_of(held.state, held.store).question):

@@ -8,6 +8,7 @@ from regraft.asg.diff import FileChange
 from regraft.errors import RegraftError
 from regraft.reflect.engine import home
 from regraft.reflect.engine.change import Change
+from regraft.reflect.engine.reproving import has_changed, prove_again
 from regraft.reflect.engine.run import Run
 from regraft.reflect.engine.state import Decision, Ending, Offer
 from regraft.reflect.engine.writing import check_unchanged, write_all
@@ -23,6 +24,11 @@ def approve(run: Run, *, doubted: bool = False, choice: int | None = None) -> No
         undo(run)
     offer = _ending(run).offer if run.state.decision == "applying" else _chosen(run, doubted, choice)
     assert offer
+    repo = home.repo_root(run.state.repo)
+    if run.state.decision != "applying" and has_changed(repo, run.store.first_time()):
+        check_unchanged(repo, offer.changes, half_written=False)
+        run.watcher.notify("The repo has changed since the patch was proven, so the tests are run again.")
+        prove_again(run.state, offer.changes, run.store.outcome(run.state.stages[offer.stage].outcome).variables)
     _write(run, "apply", offer, offer.changes, "applying", "applied")
 
 

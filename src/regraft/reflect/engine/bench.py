@@ -23,12 +23,12 @@ from regraft.sandbox.outcome import Call
 from regraft.sandbox.session import Sandbox
 from regraft.sandbox.snapshot import TEST_CONFIGURATION
 
-
 _WEIGHING_SECONDS = 3
 
 
-def open_sandbox(repo: Path, settings: Settings) -> Sandbox:
-    return Sandbox(repo, find_python(repo, settings.python), settings.pytest_args, settings.policy, scratch())
+def open_sandbox(repo: Path, settings: Settings, deadline: float = inf) -> Sandbox:
+    python = find_python(repo, settings.python)
+    return Sandbox(repo, python, settings.pytest_args, settings.policy, scratch(), deadline)
 
 
 class Bench(ExitStack):
@@ -47,7 +47,7 @@ class Bench(ExitStack):
 
     @cached_property
     def sandbox(self) -> Sandbox:
-        return self.enter_context(open_sandbox(self.repo, self.settings))
+        return self.enter_context(open_sandbox(self.repo, self.settings, self.deadline))
 
     @cached_property
     def fetched_model(self) -> Model:

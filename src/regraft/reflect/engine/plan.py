@@ -47,7 +47,7 @@ PROPOSERS: dict[Proposer, Terms] = {
 }
 _BASELINES = ("linear", "resample")
 # One bad change can fail hundreds of tests in as many ways. The rest are planned once these are mended.
-_MOST_GROUPS = 6
+MOST_GROUPS = 6
 
 
 def situation(graph: Graph, outcome: Outcome, tests: tuple[str, ...], suspect: Suspect, hint: str) -> Situation:
@@ -78,7 +78,7 @@ def _groups_to_plan(state: State, stage: Stage) -> list[FailureGroup]:
         # A side branch is about the failures that it moved. The rest stay with its parent.
         others = state.stages[stage.parent].failures.keys() - set(state.plan[stage.origin].tests)
         groups = [group for group in groups if not others.issuperset(group.tests)]
-    return groups[: _MOST_GROUPS if state.settings.strategy == "graph" else 1]
+    return groups[: MOST_GROUPS if state.settings.strategy == "graph" else 1]
 
 
 def _proposers(settings: Settings, model: Model | None, first: Situation) -> Iterator[Proposer]:

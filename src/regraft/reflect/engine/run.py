@@ -20,6 +20,7 @@ from regraft.reflect.engine.state import Ending, State
 from regraft.reflect.engine.steps.propose import fetch
 from regraft.reflect.engine.store import Store
 from regraft.sandbox.interpreter import find_python
+from regraft.sandbox.isolation import fallback_notice
 from regraft.sandbox.session import OutOfTime
 
 
@@ -39,9 +40,12 @@ class Run:
 
     def record(self, step: str, change: Change) -> None:
         state = merged(self.state, change)
+        is_first_look = state.backend != self.state.backend
         self.store.save(step, change, state)
         self.state = state
         self.watcher.finished(step, change)
+        if is_first_look and (notice := fallback_notice(state.settings.policy, state.backend)):
+            self.watcher.notify(notice)
 
     def advance(self) -> None:
         """Take steps until the run ends. An error ends it too, in a way that `go_on` takes back."""
@@ -61,8 +65,9 @@ class Run:
         bench.deadline = started + self.state.seconds_left
         try:
             change = step(self.state, bench)
-        except OutOfTime:
-            stop = f"The budget of {self.state.settings.max_seconds:g} seconds is spent."
+        except OutOfTime as error:
+            on_what = f" on {error}" if error.args else ""
+            stop = f"The budget of {self.state.settings.max_seconds:g} seconds is spent{on_what}."
             change = Change("out of time", stop=stop)
         # The time budget starts once the model is on disk.
         seconds = 0 if step is fetch else time.monotonic() - started
@@ -140,6 +145,13 @@ def forked(parent: str, step: int, watcher: Watcher) -> Iterator[Run]:
 
 @contextmanager
 def _created(repo: Path) -> Iterator[Store]:
+    """A run whose first step could not be saved leaves nothing."""
     path = home.new_run_path(repo)
-    with home.claimed(path), Store(path, create=True) as store:
-        yield store
+    store = None
+    try:
+        with home.claimed(path), Store(path, create=True) as store:
+            yield store
+    finally:
+        if not (store and store.has_steps):
+            for suffix in (".db", ".db-journal", ".lock"):
+                path.with_suffix(suffix).unlink(missing_ok=True)

@@ -1,5 +1,6 @@
 """What the user asked of a run, from the command line and from `[tool.regraft]` in pyproject.toml."""
 
+import shlex
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
@@ -9,11 +10,14 @@ import msgspec
 from msgspec import Meta, Struct
 
 from regraft.errors import RegraftError
+from regraft.reflect.model import store
+from regraft.reflect.nesting import DEEPEST, is_too_deep
 from regraft.sandbox.policy import Policy
 
 Strategy = Literal["graph", "linear", "resample"]
 Proposer = Literal["structural", "missing", "search", "branch", "rewrite", "linear", "resample"]
 
+_MOST_MEGABYTES = 1
 # A repo may be a stranger's, so it has no say in the interpreter, the sandbox or where code is sent.
 _REPO_KEYS = ("hint", "max-answers", "max-seconds", "max-tokens", "model", "pytest-args", "seed", "strategy")
 
@@ -45,13 +49,33 @@ def amended(settings: Settings, options: Mapping[str, Any]) -> Settings:
         raise RegraftError(f"A setting is wrong: {str(error).replace('`$.', '`')}.") from None
 
 
+def repair_settings(repo: Path, options: Mapping[str, Any]) -> Settings:
+    """A repo may name only a model that the user has chosen before, as it is loaded outside the sandbox."""
+    settings = repo_settings(repo)
+    model = settings.model
+    if model not in (None, "none") and options.get("model") is None:
+        assert model
+        is_chosen = not Path(model).exists() and (model == store.DEFAULT or store.cached(model))
+        if not is_chosen:
+            raise RegraftError(
+                f"{repo / 'pyproject.toml'} asks for the model {model!r}, which you have not chosen. "
+                f"If you trust it, pass --model {shlex.quote(model)}; or name another with --model."
+            )
+    return amended(settings, options)
+
+
 def repo_settings(repo: Path) -> Settings:
     path = repo / "pyproject.toml"
     if not path.is_file():
         return Settings()
+    if path.stat().st_size > _MOST_MEGABYTES << 20:
+        raise RegraftError(f"{path} is over {_MOST_MEGABYTES} MB, which is more than regraft reads as settings.")
     try:
-        table = dict(tomllib.loads(path.read_text(encoding="utf-8-sig")).get("tool", {}).get("regraft", {}))
-    except (ValueError, TypeError, AttributeError) as error:
+        text = path.read_text(encoding="utf-8-sig")
+        if is_too_deep(text):
+            raise RegraftError(f"{path} is nested over {DEEPEST} deep, which is more than regraft reads as settings.")
+        table = dict(tomllib.loads(text).get("tool", {}).get("regraft", {}))
+    except (ValueError, TypeError, AttributeError, RecursionError) as error:
         raise RegraftError(f"{path} cannot be read as UTF-8 TOML with a [tool.regraft] table: {error}.") from None
     if unknown := sorted(table.keys() - _REPO_KEYS):
         raise RegraftError(f"[tool.regraft] in {path} cannot set {unknown[0]!r}; it takes {', '.join(_REPO_KEYS)}.")

@@ -1,6 +1,6 @@
 """Whether a stage may be written unasked: each of its operations has passed its own tests, and been believed."""
 
-from regraft.reflect.covering import tests_running
+from regraft.reflect.covering import files_loaded_by, tests_running
 from regraft.reflect.engine.bench import Bench
 from regraft.reflect.engine.drafts import drafts_in, tests_using
 from regraft.reflect.engine.state import Stage, State
@@ -10,11 +10,25 @@ from regraft.reflect.gate.ground import edited_nodes
 def doubt_of(state: State, bench: Bench, stage: Stage) -> str:
     if unfinished := _unfinished(state, bench, stage):
         return unfinished
+    if unheard := _left_out_reaching(state, bench, stage):
+        return f"{unheard} may run the changed code and was left out, so nothing says that it still passes"
     weights = [operation.weight for operation in stage.operations]
     doubted = [weight for weight in weights if weight and not weight.believed]
     if doubted:
         return min(doubted, key=lambda weight: weight.chance).reason
     return "" if all(weights) else "the run ended before it was weighed"
+
+
+def _left_out_reaching(state: State, bench: Bench, stage: Stage) -> str:
+    """A test that could not run here, in a file that imports changed code. It stopped too early for a trace to say."""
+    graph, outcome = bench.graph(stage.operations), bench.store.outcome(stage.outcome)
+    changed, passed = bench.changed(stage.operations).keys(), outcome.passed
+    for result in outcome.results:
+        excuse = state.excused.get(result.id)
+        is_left_out = excuse and excuse.kind == "environment" and result.id not in passed
+        if is_left_out and result.file in graph.sources and not changed.isdisjoint(files_loaded_by(graph, result.file)):
+            return result.id
+    return ""
 
 
 def _unfinished(state: State, bench: Bench, stage: Stage) -> str:

@@ -50,6 +50,7 @@ class Store:
         self.path = path
         # Spent on writing, by this process.
         self.seconds = 0.0
+        self.has_steps = not create
         self._outcomes: dict[str, Outcome] = {}
         self._unsaved: dict[str, bytes] = {}
         with self._explained():
@@ -75,6 +76,7 @@ class Store:
                 (name, time.time(), msgspec.json.encode(change).decode(), msgspec.json.encode(state).decode()),
             )
         self._unsaved.clear()
+        self.has_steps = True
 
     def state(self, step: int | None = None) -> State:
         """The checkpoint after a step, or the last one."""
@@ -93,6 +95,11 @@ class Store:
         with self._explained():
             query = "SELECT max(time) FROM steps WHERE name IN ('start', 'fork')"
             return float(self._db.execute(query).fetchone()[0])
+
+    def first_time(self) -> float:
+        """Of its first step, which a fork has from its parent."""
+        with self._explained():
+            return float(self._db.execute("SELECT min(time) FROM steps").fetchone()[0])
 
     def keep(self, outcome: Outcome) -> str:
         """The key of an outcome, which is written with the next step."""
@@ -128,8 +135,8 @@ class Store:
             yield
         except (sqlite3.DatabaseError, msgspec.DecodeError, zlib.error) as error:
             if getattr(error, "sqlite_errorname", "").startswith(_NO_DAMAGE):
+                then = f"`regraft resume {self.path.stem}`" if self.has_steps else "start again"
                 raise RegraftError(
-                    f"{self.path} cannot be written ({error}): make room or unlock it, "
-                    f"then `regraft resume {self.path.stem}`."
+                    f"{self.path} cannot be written ({error}): make room or unlock it, then {then}."
                 ) from None
             raise RegraftError(f"{self.path} is damaged ({error}), and was left as it is.") from None

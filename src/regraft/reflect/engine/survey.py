@@ -7,11 +7,12 @@ from msgspec import Struct
 
 from regraft.asg.graph import Graph, build_graph
 from regraft.reflect.engine.bench import open_sandbox
+from regraft.reflect.engine.excuses import excuses
 from regraft.reflect.engine.settings import Settings
-from regraft.reflect.engine.steps.locate import environment_faults
 from regraft.reflect.gate.verdict import failures_of
 from regraft.reflect.locate.ranking import locate, ranked
 from regraft.reflect.locate.suspect import FailureGroup, Suspect
+from regraft.sandbox.observing import observed
 from regraft.sandbox.outcome import Outcome
 
 
@@ -22,14 +23,14 @@ class Location(Struct, frozen=True):
     groups: tuple[FailureGroup, ...]
     # The first line of each failure, by test.
     failures: dict[str, str]
-    # For each test that fails through no fault of the code, what to do about it.
+    # For each test that fails or is skipped through no fault of the code, what to do about it.
     environment: dict[str, str]
     sandbox: str
 
 
 def survey(repo: Path, settings: Settings) -> Location:
     graph, outcome, backend = _observe(repo, settings, calls=False)
-    environment = {test: excuse.reason for test, excuse in environment_faults(graph, outcome, repo, settings).items()}
+    environment = {test: excuse.reason for test, excuse in excuses(graph, outcome, repo, settings).items()}
     groups = locate(graph, outcome, ignore=environment)
     return Location(tuple(ranked(groups)), tuple(groups), failures_of(outcome), environment, backend)
 
@@ -43,5 +44,5 @@ def observed_graph(repo: Path, settings: Settings) -> Graph:
 def _observe(repo: Path, settings: Settings, *, calls: bool) -> tuple[Graph, Outcome, str]:
     with open_sandbox(repo, settings) as sandbox, ThreadPoolExecutor(1) as beside:
         graph = beside.submit(build_graph, repo)
-        outcome = sandbox.run({}, trace=True, calls=calls)
+        outcome = sandbox.run({}, trace=True, calls=True) if calls else observed(sandbox, {})
         return graph.result(), outcome, sandbox.backend

@@ -33,7 +33,7 @@ class Ground:
 
     @cached_property
     def protected(self) -> Protected:
-        return Protected(self.outcome)
+        return Protected(self.graph, self.outcome)
 
     @cached_property
     def symptoms(self) -> list[Symptom]:

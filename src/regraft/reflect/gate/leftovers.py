@@ -9,6 +9,8 @@ from regraft.asg.graph import Graph
 from regraft.asg.patch import Patch, patched, rewritten
 from regraft.asg.source import Edit, Source
 from regraft.asg.surgery import prune_import, prune_node, unused_imports
+from regraft.asg.surgery.effects import may_have_effect
+from regraft.asg.surgery.imports import bindings
 from regraft.asg.syntax import parts, walk
 from regraft.reflect.covering import tests_running
 from regraft.reflect.gate.ground import Ground, edited_nodes
@@ -74,7 +76,8 @@ def orphans(found: Graph, changed: Mapping[str, Source]) -> Candidate | None:
             if node.kind == "function" and re.match(r"_[^_]", node.name) and _lost_its_users(found, graph, node.id):
                 graph = prune_node(graph, node.id).graph
                 names.append(node.name)
-        for name in sorted(unused_imports(graph, path) - unused_imports(found, path)):
+        kept = {one.imported.bound for one in bindings(graph, graph.sources[path]) if may_have_effect(graph, one)}
+        for name in sorted(unused_imports(graph, path) - unused_imports(found, path) - kept):
             graph = prune_import(graph, path, name).graph
             names.append(name)
     if not names:

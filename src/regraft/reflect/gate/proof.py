@@ -10,7 +10,7 @@ from regraft.reflect.gate.honesty import honesty_audit
 from regraft.reflect.gate.performance import performance_audit
 from regraft.reflect.gate.security import security_audit
 from regraft.reflect.gate.verdict import Audit, Finalist, headline
-from regraft.sandbox.outcome import Outcome
+from regraft.sandbox.outcome import SESSION, Outcome
 from regraft.sandbox.session import Trial
 
 # A test that passes half of the time fails this often in a row once in 256.
@@ -30,11 +30,13 @@ def prove(ground: Ground, finalist: Finalist, excused: Collection[str]) -> Proof
     patch = finalist.candidate.patch
     files = ground.files | ground.files_after(patch)
     with ThreadPoolExecutor() as beside:
-        suite = beside.submit(ground.sandbox.run, files, known=ground.outcome, deadline=ground.deadline)
         security, honesty = beside.submit(security_audit, ground, patch), beside.submit(honesty_audit, ground, patch)
-        unstable = _pass_unpatched(ground, finalist.mends[:3])
-        outcome = suite.result()
-    unstable += _fail_unpatched(ground, [test for test in _broken(ground, outcome) if test not in excused])
+        lucky = beside.submit(_pass_unpatched, ground, finalist.mends[:3])
+        # On this thread, so that an interrupt need not wait for it.
+        outcome = ground.sandbox.run(files, known=ground.outcome, deadline=ground.deadline)
+    unstable = lucky.result() + _fail_unpatched(
+        ground, [test for test in _broken(ground, outcome) if test not in excused]
+    )
     regression = _regression(ground, finalist, outcome, {*excused, *unstable})
     audits: tuple[Audit, ...] = (regression, honesty.result(), security.result())
     if ground.outcome.passed and all(audit.passed for audit in audits):
@@ -55,13 +57,16 @@ def _regression(ground: Ground, finalist: Finalist, after: Outcome, excused: Col
             reasons.append(f"it skips {result.id}")
     reasons += [f"it loses {test}" for test in _counts(before) - _counts(after)]
     if not any(result.kind == "collection" for result in before.failing):
-        new = (result for result in after.failing if result.id not in ground.results and result.id not in excused)
+        known = {*ground.results, *excused, SESSION}
+        new = (result for result in after.failing if result.id not in known)
         reasons += [f"it makes {result.id} fail: {headline(result)}" for result in new if result.kind == "collection"]
     if finalist.mends and (lead := now.get(finalist.mends[0])) and lead.failing and lead.kind != "collection":
         reasons.append(f"{lead.id} passes alone, and still fails in the whole suite")
     if reasons:
         return Audit("regression", False, reasons[0])
     kept = len(before.passed - set(excused))
+    if excused:
+        return Audit("regression", True, f"{kept:,} that passed before still pass, and {len(excused):,} were left out")
     return Audit(
         "regression",
         True,

@@ -1,15 +1,13 @@
 """The one place that says whether a patch which passes the tests is to be believed."""
 
 from collections.abc import Sequence
-from functools import cache
 from math import exp
 from pathlib import Path
 
-import msgspec
 from msgspec import Struct
 
 from regraft.reflect.gate.behaviour import Behaviours
-from regraft.reflect.gate.evidence import Evidence, Passing, gather
+from regraft.reflect.gate.evidence import Passing, gather
 from regraft.reflect.gate.evidence.odds import Odds
 
 WEIGHTS_FILE = Path(__file__).with_name("weights.json")

@@ -11,7 +11,7 @@ from regraft.asg.syntax import parameters, text
 from regraft.reflect.gate.behaviour import place_of
 from regraft.reflect.gate.revision import functions_of
 from regraft.reflect.propose.parsing import literal, parsed
-from regraft.sandbox.outcome import ENDLESS, Sample
+from regraft.sandbox.outcome import ENDLESS, MASK, Sample
 
 _STARS = {Parameter.VAR_POSITIONAL: "*", Parameter.VAR_KEYWORD: "**"}
 
@@ -120,8 +120,8 @@ class Worded:
 
 
 def _is_literal(value: str) -> bool:
-    """A value that was cut short holds an ellipsis."""
-    return literal(value) is not ... and "..." not in value
+    """A value that was cut short holds an ellipsis, and a secret a mask."""
+    return literal(value) is not ... and "..." not in value and MASK not in value
 
 
 def _assertion(expression: str, value: str) -> str:

@@ -36,7 +36,7 @@ COVERAGE_ALONE = 0.1
 
 def locate(graph: Graph, outcome: Outcome, ignore: Collection[str] = ()) -> list[FailureGroup]:
     """Each failing test that is not ignored is in one group. A group that reaches no editable code has no suspects."""
-    code = Code(graph, Protected(outcome))
+    code = Code(graph, Protected(graph, outcome))
     spectrum = Spectrum(code, outcome)
     failing = [result for result in outcome.failing if result.id not in ignore]
     scenes = [scene_of(code, result, outcome.trace) for result in failing]

@@ -4,7 +4,7 @@ import os
 import re
 import time
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
@@ -12,6 +12,7 @@ import msgspec
 from msgspec import Struct
 
 from regraft.errors import RegraftError
+from regraft.reflect.model.limits import by_deadline, read_within_limits
 from regraft.reflect.model.protocol import Chat, Reply, Request
 from regraft.reflect.model.tokens import Tokens
 
@@ -146,8 +147,11 @@ class ServerModel:
         pauses = iter(_RETRY_PAUSES)
         while (left := deadline - time.monotonic()) > 0:
             try:
-                return bytes(call(min(left, _LONGEST_WAIT)).content)
+                response = by_deadline(partial(call, min(left, _LONGEST_WAIT)), deadline)
+                return bytes(response.content) if response else None
             except openai.APIConnectionError as error:
+                if isinstance(error.__cause__, RegraftError):
+                    raise error.__cause__ from None
                 if time.monotonic() >= deadline:
                     break
                 cause = _one_line(str(error.__cause__ or error))
@@ -172,7 +176,7 @@ class ServerModel:
     def _decoded(self, body: bytes, shape: type[Any]) -> Any:
         try:
             return msgspec.json.decode(body, type=shape)
-        except msgspec.DecodeError as error:
+        except (msgspec.DecodeError, RecursionError) as error:
             raise RegraftError(f"{self._url} does not answer like an OpenAI-style server ({error}).") from error
 
     @cached_property
@@ -183,7 +187,8 @@ class ServerModel:
             raise RegraftError("REGRAFT_API_KEY holds characters that a key cannot have.")
         # Code goes to the given URL only: not where a redirect points, and not through a proxy to this machine.
         local = self._host in ("localhost", "127.0.0.1", "::1")
-        http = openai.DefaultHttpxClient(follow_redirects=False, trust_env=not local)
+        hooks = {"response": [read_within_limits]}
+        http = openai.DefaultHttpxClient(follow_redirects=False, trust_env=not local, event_hooks=hooks)
         # The client would send keys, ids and headers from these variables to whatever server this is.
         hidden = {name: os.environ.pop(name) for name in list(os.environ) if name.startswith("OPENAI_")}
         try:

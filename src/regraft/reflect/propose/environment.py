@@ -12,11 +12,12 @@ from pathlib import Path, PurePosixPath
 from regraft.asg.graph import Graph
 from regraft.asg.surgery.imports import bindings
 from regraft.asg.surgery.layout import ancestors
-from regraft.asg.syntax import text
+from regraft.asg.syntax import text, walk
 from regraft.reflect.propose.structural.distributions import DISTRIBUTIONS
 from regraft.reflect.propose.structural.moved_module import moves
 from regraft.reflect.propose.structural.symptoms import causes
-from regraft.sandbox.outcome import Failure, TestResult
+from regraft.sandbox.hidden import NEEDS_NETWORK
+from regraft.sandbox.outcome import SESSION, WAITING, Failure, Frame, TestResult
 
 _NETWORK = re.compile(
     r"(\[Errno -?\d+\]|failed:|Error \d+ connecting to \S+) (Network is unreachable|Connection refused|No route to host"
@@ -64,9 +65,11 @@ def environment_fault(
 
     `python` is the interpreter to name in a pip command. With `repo`, its declared requirements count as evidence.
     """
+    if result.id == SESSION and result.failure:
+        return f"No test fails, but the session does ({result.failure.message}): run pytest to see what it objects to."
     setting = _Setting(graph, python, repo)
     for failure in _deciding(result):
-        for tell in (_package, _optional_package, _plugin, _network, _variable, _program, _path):
+        for tell in (_limit, _package, _optional_package, _plugin, _network, _variable, _program, _path):
             if sentence := tell(setting, failure):
                 return sentence
     return None
@@ -78,6 +81,22 @@ def _deciding(result: TestResult) -> Iterator[Failure]:
         yield failure
         if any(frame.in_repo and not frame.code.lstrip().startswith("raise") for frame in failure.frames[-1:]):
             return
+
+
+def _limit(setting: _Setting, failure: Failure) -> str | None:
+    """Only a loop that may never end is blamed for using up the memory."""
+    if failure.error == WAITING:
+        return f"A test was {failure.message}. If it would have ended, raise --test-seconds and --max-seconds."
+    if failure.error == "MemoryError" and not any(_is_in_while_loop(setting.graph, each) for each in failure.frames):
+        return "A test needs more memory than the sandbox gives: raise --memory-mb."
+    return None
+
+
+def _is_in_while_loop(graph: Graph, frame: Frame) -> bool:
+    if frame.file not in graph.sources:
+        return False
+    loops = (node for node in walk(graph.sources[frame.file].tree.root_node) if node.type == "while_statement")
+    return any(loop.start_point.row < frame.line <= loop.end_point.row + 1 for loop in loops)
 
 
 def _package(setting: _Setting, failure: Failure) -> str | None:
@@ -161,7 +180,7 @@ def _network(_: _Setting, failure: Failure) -> str | None:
         raised.endswith("socket.py") or "urlopen error" in failure.message or _is_connecting(failure)
     )
     if refused or (_NETWORK.search(failure.message) and failure.error != "AssertionError"):
-        return "A test needs the network or a service, which the sandbox blocks: start it, and pass --allow-network."
+        return NEEDS_NETWORK
     return None
 
 

@@ -80,7 +80,7 @@ def next_steps(result: Result) -> Iterator[Text]:
 
 
 def location(found: Location, most: int) -> Iterator[Text]:
-    if not found.failures:
+    if not (found.failures or found.environment):
         yield shown("Nothing failed.", "green")
     for group in found.groups:
         yield from _failures({test: found.failures[test] for test in group.tests[:1]})

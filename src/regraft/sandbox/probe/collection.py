@@ -32,7 +32,8 @@ class Collection:
     def __init__(self, reporter: Reporter) -> None:
         self._reporter = reporter
         tests = reporter.job["tests"]
-        self._wanted = None if tests is None else {id.partition("::")[0] for id in tests}
+        earlier = [id for prelude in reporter.job["preludes"].values() for id in prelude]
+        self._wanted = None if tests is None else {id.partition("::")[0] for id in (*tests, *earlier)}
         self._reported = set(reporter.job["uncollectable"])
         # The collectors that gave no trouble.
         self.sound = {STARTUP}

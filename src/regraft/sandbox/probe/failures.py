@@ -64,9 +64,13 @@ class Failures:
             failure["cause"] = self.of_error(cause, depth + 1)
         return failure
 
-    def of_hang(self, frame: FrameType | None, seconds: float) -> Json:
-        message = f"still running after {seconds:.1f} seconds"
-        return {"error": "Timeout", "message": message, "frames": self._frames(_stack_at(frame))}
+    def of_hang(self, frame: FrameType | None, seconds: float, *, waiting: bool) -> Json:
+        message = f"still {'waiting' if waiting else 'running'} after {seconds:.1f} seconds"
+        return {
+            "error": "StillWaiting" if waiting else "Timeout",
+            "message": message,
+            "frames": self._frames(_stack_at(frame)),
+        }
 
     def innermost(self, frame: FrameType | None) -> list[list[str]]:
         """The file and function of each frame in the repo, from the inside out."""

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Callable
 
 from .channel import Json
+from .naming import as_known
 from .patterns import SharedPatterns
 from .reporter import Reporter
 from .running import Items
@@ -33,12 +34,13 @@ class ForkServer:
         self._swapper = Swapper(self._reporter.paths, self._watcher, self._preloaded)
 
         def accept(job: Json) -> bool:
+            named = as_known(items, job["known_ids"])
             for id in job["tests"]:
-                for item in items.get(id, ()):
+                for item in named.get(id, ()):
                     item.location  # noqa: B018 (cached: it reads the test's source, once here and not in each child)
             self._patterns.learn()
             self._swaps = self._swapper.plan(job["changed"])
-            return self._swaps is not None and all(id in items for id in job["tests"])
+            return self._swaps is not None and all(id in named for id in job["tests"])
 
         offsets, self._chance = _file_offsets(), random.getstate()
         self._watchdog.disarm()

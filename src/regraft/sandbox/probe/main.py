@@ -112,14 +112,15 @@ def _run_pytest(arguments: list[str], reporter: Reporter, watchdog: Watchdog, pr
 
         serve = ForkServer(reporter, watchdog, tracer, preloaded).serve
     collection = Collection(reporter)
-    plugins = [collection, PlainOptions(), Running(reporter, collection, serve)]
+    running = Running(reporter, collection, serve)
+    plugins = [collection, PlainOptions(reporter.channel, coverage=reporter.job["coverage"]), running]
     if reporter.job["trace"] or reporter.job["watch"]:
         plugins.append(Traced(tracer))
     _hide_reprs(tracer)
     stop_at_fence(Path(reporter.paths.root))
     _pose_as_pytest(arguments)
     tracer.switch(True)
-    pytest.main(list(arguments), plugins)
+    running.leave(pytest.main(list(arguments), plugins))
 
 
 def _hide_reprs(tracer: Tracer) -> None:

@@ -10,6 +10,8 @@ from typing import Any
 import pytest
 from _pytest.config import findpaths
 
+from .channel import Channel
+
 _OVERRIDES: dict[str, object] = {
     "continue_on_collection_errors": True,
     "maxfail": 0,
@@ -29,24 +31,33 @@ _OVERRIDES: dict[str, object] = {
     "reruns": 0,
     # Reports.
     **dict.fromkeys(("xmlpath", "htmlpath", "pastebin"), None),
-    "cov_source": [],
 }
 
 
-def _override(options: object) -> None:
-    for name in _OVERRIDES.keys() & vars(options).keys():
-        setattr(options, name, _OVERRIDES[name])
-
-
 class PlainOptions:
+    def __init__(self, channel: Channel, *, coverage: bool) -> None:
+        self._channel = channel
+        self._overrides = _OVERRIDES if coverage else {**_OVERRIDES, "cov_source": []}
+
+    def _override(self, options: object) -> None:
+        for name in self._overrides.keys() & vars(options).keys():
+            setattr(options, name, self._overrides[name])
+
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_load_initial_conftests(self, early_config: pytest.Config) -> Generator[None, Any, None]:
-        _override(early_config.known_args_namespace)
+        options = early_config.known_args_namespace
+        self._channel.send(
+            "configured",
+            test_paths=early_config.getini("testpaths"),
+            test_patterns=early_config.getini("python_files"),
+            measures_coverage=bool(getattr(options, "cov_source", None)),
+        )
+        self._override(options)
         yield
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_cmdline_main(self, config: pytest.Config) -> Generator[None, Any, None]:
-        _override(config.option)
+        self._override(config.option)
         yield
 
     def pytest_sessionstart(self, session: pytest.Session) -> None:

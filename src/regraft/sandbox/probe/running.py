@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from os import _exit
+from contextlib import suppress
+from functools import partial
 from sys import _getframe
 from typing import Any, Callable
 
@@ -12,8 +13,10 @@ from _pytest.doctest import DoctestItem
 
 from .channel import Json
 from .collection import Collection, Wrapper, file_of
-from .reporter import Reporter
+from .naming import as_known
+from .reporter import SESSION, Reporter
 from .reprs import cut, sides
+from .sharing import shares_state
 
 Items = dict[str, list[pytest.Item]]
 
@@ -22,12 +25,29 @@ def _unformatted(*_: object, **__: object) -> str:
     return "failed"
 
 
+def _turns(
+    tests: list[str], preludes: dict[str, list[str]], items: Items
+) -> list[tuple[str, list[pytest.Item], list[pytest.Item]]]:
+    """Each test's id, the items of its prelude that have not run by then, and its own."""
+    turns, ran = [], set()
+    for id in tests:
+        earlier = [other for other in preludes.get(id, ()) if other not in ran]
+        turns.append((id, [item for other in earlier for item in items.get(other, ())], items.get(id, [])))
+        ran.update([*earlier, id])
+    return turns
+
+
+def _tear_down(session: pytest.Session) -> None:
+    with suppress(BaseException):
+        session._setupstate.teardown_exact(None)
+
+
 class Running:
     def __init__(
         self, reporter: Reporter, collection: Collection, on_collected: Callable[[Items], Callable[[], None]] | None
     ) -> None:
         self._reporter, self._collection, self._on_collected = reporter, collection, on_collected
-        self._finished = False
+        self._finished = self._judges_exit = False
         self._status: str | None = None
         self._failure: Json | None = None
 
@@ -41,57 +61,74 @@ class Running:
             items.setdefault(reporter.paths.portable(item.nodeid), []).append(item)
         afterwards = self._on_collected(items) if self._on_collected else None
         job = reporter.job
+        items = as_known(items, job["known_ids"])
         tests = list(items) if job["tests"] is None else job["tests"]
+        reporter.reaching.importing = False
+        reporter.tear_down = partial(_tear_down, session)
         reporter.channel.send("collected", count=len(tests), **reporter.tracer.take())
         self._run(tests, items)
         if afterwards:
             afterwards()
-        if job["hurried"]:
+        if job["hurried"] and not job["tidy"]:
             reporter.channel.leave("finished")
-        reporter.begin()
-        reporter.channel.send("finished")
         self._finished = True
+        # A failure already seen is reason enough for pytest's exit code, and a part of the suite says nothing of it.
+        self._judges_exit = job["tests"] is None and not (job["done"] or job["uncollectable"] or session.testsfailed)
+        reporter.begin(SESSION)
+        if not self._judges_exit:
+            reporter.channel.send("finished")
         return True
 
-    @pytest.hookimpl(trylast=True)
-    def pytest_unconfigure(self) -> None:
-        if self._finished:
-            _exit(0)  # Threads and exit handlers that tests left behind are not waited for.
+    def leave(self, exit_code: int) -> None:
+        """Once pytest has returned. Threads and exit handlers that tests left behind are not waited for."""
+        if not self._finished:
+            return
+        if self._judges_exit and exit_code not in (pytest.ExitCode.OK, pytest.ExitCode.NO_TESTS_COLLECTED):
+            self._reporter.end("failed", {"error": "Failed", "message": f"pytest exits with {int(exit_code)}"})
+        self._reporter.channel.leave("finished")
 
     def _run(self, tests: list[str], items: Items) -> None:
         job = self._reporter.job
+        turns = _turns(tests[job["done"] :], job["preludes"], items)
         # Each test's fixtures are torn down only as far as the next one needs.
         following: list[pytest.Item | None] = [None]
-        for id in reversed(tests[1:]):
-            following.append(items[id][0] if id in items else following[-1])
-        for index in range(job["done"], len(tests)):
-            id = tests[index]
-            if id in items:
-                passed = self._run_test(id, items[id], following[-1 - index])
+        for _, prelude, own in reversed(turns[1:]):
+            following.append([*prelude, *own][0] if own else following[-1])
+        for index, (id, prelude, own) in enumerate(turns):
+            if own:
+                passed = self._run_test(id, prelude, own, following[-1 - index])
             else:
                 passed = id in self._collection.sound
                 self._reporter.channel.send("absent", id=id, collects=passed)
-            if not passed and index < job["required"]:
+            if not passed and job["done"] + index < job["required"]:
                 return
 
-    def _run_test(self, id: str, namesakes: list[pytest.Item], following: pytest.Item | None) -> bool:
+    def _run_test(
+        self, id: str, prelude: list[pytest.Item], namesakes: list[pytest.Item], following: pytest.Item | None
+    ) -> bool:
         first, reporter = namesakes[0], self._reporter
         kind = "doctest" if isinstance(first, DoctestItem) else "test"
         reporter.begin(id, kind, file_of(first, reporter.paths.root))
+        self._run_items(prelude, first)
         self._status = self._failure = None
         reporter.sampler.start()
-        for item, next_item in zip(namesakes, [*namesakes[1:], following]):
+        self._run_items(namesakes, following)
+        shares = reporter.job["trace"] and shares_state(first, reporter.paths)
+        if self._status in (None, "failed"):
+            reporter.tracer.keep_order()
+            failure = self._failure or {"error": "Failed", "message": "pytest reported no pass for it"}
+            reporter.end("failed", failure, shares_state=shares)
+        else:
+            reporter.end(str(self._status), shares_state=shares)
+        return self._status == "passed"
+
+    def _run_items(self, items: list[pytest.Item], following: pytest.Item | None) -> None:
+        for item, next_item in zip(items, [*items[1:], following]):
             vars(item).update(repr_failure=_unformatted, _repr_failure_py=_unformatted)
             try:
                 item.config.hook.pytest_runtest_protocol(item=item, nextitem=next_item)
             except BaseException as error:
-                reporter.abandon_for("crashed", error)
-        if self._status in (None, "failed"):
-            reporter.tracer.keep_order()
-            reporter.end("failed", self._failure or {"error": "Failed", "message": "pytest reported no pass for it"})
-        else:
-            reporter.end(str(self._status))
-        return self._status == "passed"
+                self._reporter.abandon_for("crashed", error)
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_setup(self) -> None:

@@ -8,7 +8,7 @@ import os
 from _signal import signal  # type: ignore[import-not-found]  # Its wrapper is slow in a new fork.
 from contextlib import suppress
 from signal import ITIMER_PROF, ITIMER_REAL, SIGALRM, SIGKILL, SIGPROF, setitimer
-from time import CLOCK_MONOTONIC, clock_gettime
+from time import CLOCK_MONOTONIC, CLOCK_PROCESS_CPUTIME_ID, clock_gettime
 from types import FrameType
 from typing import Callable
 
@@ -17,6 +17,8 @@ from .channel import Channel, Json
 _POLL_SECONDS = 0.05
 # How long a child has to say where it hangs.
 _GRACE_SECONDS = 1.0
+# Even a busy machine gives a test that computes more of the CPU than this.
+_IDLE_SHARE = 0.05
 
 
 def now() -> float:
@@ -30,7 +32,7 @@ class Watchdog:
     def __init__(self) -> None:
         self._deadline = memoryview(mmap.mmap(-1, 8)).cast("d")
         self._log = os.dup(2)
-        self._started = self._allowed = 0.0
+        self._started = self._allowed = self._used = 0.0
         self._child = 0
         self._killed = False
         # Called in the child, where it stands. The flag says whether its time is up, or this is only an early look.
@@ -41,6 +43,7 @@ class Watchdog:
 
     def arm(self, cpu: float, wall: float, early_look: float | None = None) -> None:
         self._started, self._allowed = now(), cpu
+        self._used = clock_gettime(CLOCK_PROCESS_CPUTIME_ID)
         self._deadline[0] = self._started + wall
         setitimer(ITIMER_PROF, min(cpu, early_look or cpu))
 
@@ -49,6 +52,9 @@ class Watchdog:
 
     def elapsed(self) -> float:
         return now() - self._started
+
+    def is_waiting(self) -> bool:
+        return clock_gettime(CLOCK_PROCESS_CPUTIME_ID) - self._used < _IDLE_SHARE * self.elapsed()
 
     def _alarm(self, _: int, frame: FrameType | None) -> None:
         # Threads spend CPU time faster than the clock runs, so both must be up.

@@ -5,10 +5,10 @@ from msgspec.structs import replace
 from regraft.reflect.engine.bench import Bench
 from regraft.reflect.engine.change import Change, merged
 from regraft.reflect.engine.contest import contest_of, exchanged, to_weigh_again
+from regraft.reflect.engine.excuses import UNSTABLE
 from regraft.reflect.engine.keeping import as_side_branch
 from regraft.reflect.engine.plan import closed, with_verdict
 from regraft.reflect.engine.state import Contender, Hypothesis, Operation, Spent, Stage, State
-from regraft.reflect.engine.steps.observe import UNSTABLE
 from regraft.reflect.gate.proof import Proof, prove
 from regraft.reflect.gate.verdict import Finalist, Refusal, failures_of, tally
 

@@ -8,14 +8,14 @@ from regraft.asg.diff import FileChange, changes_between, readable_diff
 from regraft.reflect.engine.bench import Bench
 from regraft.reflect.engine.change import Change
 from regraft.reflect.engine.standing import doubt_of
-from regraft.reflect.engine.state import Ending, Offer, Spent, Stage, State, Status
+from regraft.reflect.engine.state import Ending, Excuse, Offer, Spent, Stage, State, Status
 from regraft.reflect.engine.trim import trimmed
 from regraft.sandbox.session import OutOfTime
 
 
 def conclude(state: State, bench: Bench) -> Change:
     if not state.stages:
-        reason = f"The suite did not finish in {state.settings.max_seconds:g} seconds: raise --max-seconds."
+        reason = f"{state.stop} No run of the suite was finished: raise --max-seconds."
         return Change(reason, ending=Ending("error", reason))
     useful = [stage for stage in state.stages if stage.mended and stage.digest not in state.rejected]
     useful.sort(key=lambda stage: (-stage.mended, -stage.chance, len(stage.operations)))
@@ -30,7 +30,7 @@ def conclude(state: State, bench: Bench) -> Change:
         best = trimmed(state, best, bench)
     offer = Offer(best.id, _changes(bench, best))
     status: Status
-    if best.failures:
+    if best.failures or any(excuse.kind == "environment" for excuse in _still_skipped(state, bench, best)):
         status, reason = "partial", f"The patch mends some failures and breaks nothing. {state.stop}"
     else:
         status, reason = "repaired", "With the patch, the whole suite passes in a fresh process."
@@ -42,6 +42,11 @@ def conclude(state: State, bench: Bench) -> Change:
         ending=replace(ending, status=status, reason=reason, offer=offer),
         decision="waiting",
     )
+
+
+def _still_skipped(state: State, bench: Bench, stage: Stage) -> list[Excuse]:
+    skipped = (result.id for result in bench.store.outcome(stage.outcome).results if result.status == "skipped")
+    return [state.excused[test] for test in skipped if test in state.excused]
 
 
 def _changes(bench: Bench, stage: Stage) -> tuple[FileChange, ...]:
@@ -70,11 +75,10 @@ def _doubted_offer(state: State, bench: Bench, stage: Stage) -> Offer:
 
 def _without_patch(state: State) -> Ending:
     found = state.stages[0]
-    if not found.failures:
-        return Ending("passing", "Nothing failed.")
     if state.to_mend(found):
         return Ending("unrepaired", state.stop)
-    excuses = [state.excused[test] for test in found.failures]
-    if environment := [excuse.reason for excuse in excuses if excuse.kind == "environment"]:
+    if environment := [excuse.reason for excuse in state.excused.values() if excuse.kind == "environment"]:
         return Ending("error", environment[0])
+    if not found.failures:
+        return Ending("passing", "Nothing failed.")
     return Ending("unrepaired", "Only unstable tests failed, and those cannot prove a patch.")

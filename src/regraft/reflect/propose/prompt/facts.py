@@ -105,7 +105,7 @@ def error_line(failure: Failure, length: int) -> str:
 
 
 def _how(situation: Situation, result: TestResult, scale: float) -> str:
-    failure, protected = result.failure, Protected(situation.outcome)
+    failure, protected = result.failure, Protected(situation.graph, situation.outcome)
     if not failure:
         return "It never ends." if result.status == "hung" else "It crashes the interpreter."
     frames = [frame for frame in failure.frames if frame.in_repo]

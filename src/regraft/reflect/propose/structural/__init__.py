@@ -36,7 +36,7 @@ _REPAIRS: dict[Kind, tuple[Callable[[Situation, Symptom], Iterable[Candidate]], 
 
 def propose(situation: Situation) -> list[Candidate]:
     """Best first. There are none when the failure is not structural."""
-    protected = Protected(situation.outcome)
+    protected = Protected(situation.graph, situation.outcome)
     for symptom in symptoms(situation.graph, situation.outcome, situation.failing):
         found: list[Candidate] = []
         for repair in _REPAIRS[symptom.kind]:

@@ -66,6 +66,6 @@ def restore_exports(situation: Situation, symptom: Symptom) -> Iterator[Candidat
 
 def _outside_tests(situation: Situation, offers: list[Import]) -> list[Import]:
     """The best few, less those that would make the code depend on its tests."""
-    graph, protected = situation.graph, Protected(situation.outcome)
+    graph, protected = situation.graph, Protected(situation.graph, situation.outcome)
     homes = [(one, module_node(graph, one.path) or module_node(graph, one.module)) for one in offers]
     return [one for one, home in homes if home is None or home.file not in protected][:_MOST_IMPORTS]

@@ -27,7 +27,7 @@ class MissingNode(Struct, frozen=True):
 
 
 def missing_node(situation: Situation) -> MissingNode | None:
-    graph, protected = situation.graph, Protected(situation.outcome)
+    graph, protected = situation.graph, Protected(situation.graph, situation.outcome)
     for symptom in symptoms(situation.graph, situation.outcome, situation.failing):
         parent, sites = _expectation(situation, symptom)
         if parent and parent.file not in protected and _could_be_code(graph, parent, symptom.name, sites):

@@ -17,7 +17,7 @@ def offer(situation: Situation, operate: Callable[[], Operation], summary: str, 
         patch = operate().patch
     except RegraftError:
         return []
-    protected = Protected(situation.outcome)
+    protected = Protected(situation.graph, situation.outcome)
     if not patch or any(edit.file in protected for edit in patch):
         return []
     return [Candidate(patch, summary, round(min(support, 0.99), 3))]

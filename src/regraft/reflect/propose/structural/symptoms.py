@@ -97,7 +97,7 @@ def _unbound(graph: Graph, name: str, frames: tuple[Frame, ...]) -> list[Symptom
 
 
 def _dangling_that_ran(graph: Graph, outcome: Outcome, failing: Sequence[TestResult]) -> list[Reference]:
-    protected = Protected(outcome)
+    protected = Protected(graph, outcome)
     ran = [outcome.trace.lines.get(result.id, {}) for result in failing[:3]]
     editable = (one for one in graph.dangling if one.file not in protected)
     return [
