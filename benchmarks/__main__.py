@@ -15,10 +15,12 @@ from benchmarks import (
 )
 from benchmarks.corpus import commands as corpus
 from benchmarks.corpus.manifest import CorpusError
+from benchmarks.patches import commands as patches
 from regraft.errors import RegraftError
 
 app = typer.Typer(help="Measure regraft. Results go to benchmarks/results.", no_args_is_help=True, add_completion=False)
 app.add_typer(corpus.app, name="corpus")
+app.add_typer(patches.app, name="patches")
 for module in (
     graph_accuracy,
     graph_speed,

@@ -87,7 +87,7 @@ def traced(case: Case, name: str, reuse: bool) -> Outcome:
 
 def ochiai(graph: Graph, outcome: Outcome) -> list[tuple[Site, float]]:
     """Each function outside the tests, scored by its most suspect line."""
-    code = Code(graph, Protected(outcome))
+    code = Code(graph, Protected(graph, outcome))
 
     def runs(tests: Sequence[str] | frozenset[str]) -> Counter[tuple[str, int]]:
         traces = (outcome.trace.lines.get(test, {}) for test in tests)

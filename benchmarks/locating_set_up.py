@@ -77,7 +77,8 @@ def ranking(package: str, kind: str, name: str, fault: Case, reuse: bool) -> Jso
 
 def faults(sound: Case, outcome: Outcome, kind: str) -> Iterator[tuple[str, Case]]:
     """One fault in each node of a kind that runs on import, in a seeded order."""
-    code, chance = Code(graph_for(sound), Protected(outcome)), random.Random(1)
+    graph = graph_for(sound)
+    code, chance = Code(graph, Protected(graph, outcome)), random.Random(1)
     by_node: dict[Node, list[Syntax]] = {}
     for file in sorted(filter(code.editable, outcome.trace.import_lines)):
         ran = set(outcome.trace.import_lines[file])

@@ -17,6 +17,7 @@ from regraft.asg.syntax import definition
 from regraft.reflect.covering import tests_running
 from regraft.reflect.engine.plan import PROPOSERS, situation
 from regraft.reflect.gate.ground import edited_nodes
+from regraft.reflect.gate.screening import MOST_PASSING
 from regraft.reflect.locate.ranking import locate
 from regraft.reflect.locate.suspect import FailureGroup, Suspect
 from regraft.reflect.model.protocol import Model
@@ -27,12 +28,10 @@ from regraft.sandbox.outcome import Call
 from regraft.sandbox.session import Trial
 
 # As `rewrite` gives any answer.
-_ANSWER_SUPPORT = 0.5
+ANSWER_SUPPORT = 0.5
 _FLAWS = 4
 _ANSWER_SECONDS = 120
 _ANSWER_TOKENS = 8000
-# Past this many, a round's tests have shown how weak they are.
-_MOST_PASSING = 12
 
 
 class Round(Struct, frozen=True):
@@ -58,6 +57,7 @@ class Harvester:
         self.lab, self.fault = lab, fault
         self.graph, self.outcome = lab.graph_with(fault), lab.outcome_with(fault)
         self.files = {fault.file: fault.data}
+        self._protected = Protected(self.graph, self.outcome)
         self._first_failures: dict[Patch, int] = {}
         self._calls: dict[tuple[str, str], tuple[Call, ...]] = {}
 
@@ -101,7 +101,7 @@ class Harvester:
     def passes(self, patch: Patch, tests: Sequence[str]) -> bool:
         """The suites are nested, so the place of the first failure answers for them all."""
         if patch not in self._first_failures:
-            self._try([patch])
+            self._first_failures[patch] = self._first_failure(patch)
         return self._first_failures[patch] >= len(tests)
 
     @cached_property
@@ -123,26 +123,23 @@ class Harvester:
         for tried, candidate in enumerate(candidates, 1):
             if self.passes(candidate.patch, tests):
                 passing.append((tried, candidate))
-            if len(passing) == _MOST_PASSING:
+            if len(passing) == MOST_PASSING:
                 break
         return Round(proposer, suspect, tried, tuple(passing))
 
-    def _try(self, patches: Sequence[Patch]) -> None:
-        whole, failing = self.suites[-1], {result.id for result in self.outcome.failing}
-        protected = Protected(self.outcome)
-        for patch in patches:
-            self._first_failures[patch] = 0
-            try:
-                files = {path: source.data for path, source in patched(self.graph.sources, patch).items()}
-            except ValueError:
-                continue
-            if any(path in protected for path in files) or self._first_to_fail(files, whole[:1]):
-                continue
-            nodes = edited_nodes(self.graph, patch)
-            reached = failing.union(tests_running(self.outcome, nodes))
-            everywhere = any(node.kind != "function" for node in nodes)
-            failed = self._first_to_fail(files, tuple(test for test in whole if everywhere or test in reached))
-            self._first_failures[patch] = whole.index(failed) if failed else len(whole)
+    def _first_failure(self, patch: Patch) -> int:
+        whole = self.suites[-1]
+        try:
+            files = {path: source.data for path, source in patched(self.graph.sources, patch).items()}
+        except ValueError:
+            return 0
+        if any(path in self._protected for path in files) or self._first_to_fail(files, whole[:1]):
+            return 0
+        nodes = edited_nodes(self.graph, patch)
+        reached = {result.id for result in self.outcome.failing}.union(tests_running(self.outcome, nodes))
+        everywhere = any(node.kind != "function" for node in nodes)
+        failed = self._first_to_fail(files, tuple(test for test in whole if everywhere or test in reached))
+        return whole.index(failed) if failed else len(whole)
 
     def _first_to_fail(self, files: dict[str, bytes], tests: tuple[str, ...]) -> str:
         """A test that fails in this order on the sound code too says nothing."""
@@ -167,9 +164,9 @@ class Harvester:
         fix = patch_to(faulty, sound.data)
         places = {node.id for node in edited_nodes(self.graph, fix)}
         suspect = next((suspect for suspect in group.suspects if suspect.node in places), group.suspects[-1])
-        yield self._round(tests, "upstream", suspect, [Candidate(fix, "upstream's fix", _ANSWER_SUPPORT)])
+        yield self._round(tests, "upstream", suspect, [Candidate(fix, "upstream's fix", ANSWER_SUPPORT)])
         for data in self._flawed:
-            candidate = Candidate(patch_to(faulty, data), "upstream's fix, with a flaw", _ANSWER_SUPPORT)
+            candidate = Candidate(patch_to(faulty, data), "upstream's fix, with a flaw", ANSWER_SUPPORT)
             if candidate.patch and self.passes(candidate.patch, tests):
                 yield Round("flawed", suspect, 1, ((1, candidate),))
                 break

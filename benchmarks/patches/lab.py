@@ -15,7 +15,7 @@ from benchmarks.patches.cache import kept
 from benchmarks.patches.projects import Fault, Project
 from benchmarks.patches.seeding import spoilings
 from regraft.asg.graph import Graph, graph_of
-from regraft.asg.patch import Patch, replace_lines
+from regraft.asg.patch import Patch, rewritten
 from regraft.asg.schema import Node
 from regraft.asg.source import Edit, Source
 from regraft.asg.syntax import definition
@@ -93,7 +93,7 @@ class Lab(ExitStack):
                     break
 
     def _spoilings(self) -> dict[str, list[tuple[Node, Edit]]]:
-        protected, ran = Protected(self.outcome), dict[str, set[int]]()
+        protected, ran = Protected(self.graph, self.outcome), dict[str, set[int]]()
         for lines in self.outcome.trace.lines.values():
             for file in lines:
                 ran.setdefault(file, set()).update(lines[file])
@@ -119,4 +119,4 @@ class Lab(ExitStack):
 
 
 def patch_to(source: Source, data: bytes) -> Patch:
-    return replace_lines(source, 1, source.line_of(len(source.code)), Source(source.path, data).code.decode())
+    return rewritten(source, Source(source.path, data).code)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from math import inf
 
 from benchmarks.patches.harvest import Harvester
+from benchmarks.patches.kept_results import KeptTrials
 from benchmarks.patches.lab import patch_to
 from regraft.asg.patch import Patch, patched
 from regraft.reflect.covering import tests_running
@@ -17,7 +18,7 @@ _MOST_TESTS = 14
 _BY_ACCIDENT = ("TypeError", "AttributeError", "IndexError", "ZeroDivisionError", ENDLESS)
 
 
-def is_right(harvester: Harvester, sandbox, patch: Patch, passes_all: bool) -> bool:
+def is_right(harvester: Harvester, sandbox: KeptTrials, patch: Patch, passes_all: bool) -> bool:
     graph, fault, whole = harvester.graph, harvester.fault, harvester.suites[-1]
     fix = patch_to(graph.sources[fault.file], harvester.lab.project.tree[fault.file])
     ground = Ground(sandbox, graph, harvester.files, harvester.outcome, whole[:1], inf)

@@ -3,6 +3,7 @@
 import tomllib
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from benchmarks import quixbugs
@@ -77,6 +78,7 @@ def _faults(id: str, kind: str, broken: Tree, sound: Tree) -> Iterator[Fault]:
         yield Fault(id, kind, file, broken[file])
 
 
+@cache
 def _programs() -> dict[str, Json]:
     tables = [tomllib.loads(path.read_text(encoding="utf-8")) for path in sorted(_PROGRAMS.glob("*.toml"))]
     return {program["name"]: program for table in tables for program in table["program"]}

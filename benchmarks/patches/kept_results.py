@@ -1,12 +1,15 @@
-"""Stands in for a project's sandbox, and runs only the trials whose results it has not kept."""
+"""Stand-ins for the sandbox and the model, which ask the real one only for what has not been kept."""
 
 import hashlib
 from collections.abc import Iterable, Iterator
+from math import inf
 
 import msgspec
 
 from benchmarks.patches.cache import kept
 from benchmarks.patches.lab import Lab
+from regraft.reflect.gate.evidence.odds import Odds
+from regraft.reflect.model.protocol import BranchingModel
 from regraft.sandbox.outcome import Outcome, TestResult
 from regraft.sandbox.session import Files, Trial
 
@@ -27,3 +30,12 @@ class KeptTrials:
 
     def _results(self, name: str, base: Files, known: Outcome, trial: Trial) -> tuple[TestResult, ...]:
         return kept(name, tuple[TestResult, ...], lambda: next(self._lab.sandbox.try_each(base, known, [trial])))
+
+
+class KeptOdds(Odds):
+    def __init__(self, model: BranchingModel) -> None:
+        super().__init__(model, inf, inf)
+
+    def log_odds(self, opening: str, code: str) -> float | None:
+        name = hashlib.sha256(ascii((self.model.name, opening, code)).encode()).hexdigest()[:20]
+        return kept(f"odds/{name}", float | None, lambda: Odds.log_odds(self, opening, code))
