@@ -12,6 +12,7 @@ from benchmarks import (
     model_speed,
     repair,
     summary,
+    verdicts,
 )
 from benchmarks.corpus import commands as corpus
 from benchmarks.corpus.manifest import CorpusError
@@ -31,6 +32,7 @@ for module in (
     model_speed,
     repair,
     summary,
+    verdicts,
 ):
     app.command(module.__name__.rpartition(".")[2])(module.main)
 

@@ -1,6 +1,8 @@
 """Small broken repos, and the command as a user runs it."""
 
 import json
+import os
+import pty
 import subprocess
 import sys
 
@@ -49,3 +51,20 @@ def regraft_json(repo, name, *words):
 
 def contents(repo):
     return {str(path.relative_to(repo)): path.read_bytes() for path in repo.rglob("*") if path.is_file()}
+
+
+def at_a_terminal(repo, typed, *words, exit_code=0, **variables):
+    ours, theirs = pty.openpty()
+    environment = os.environ | {"TERM": "xterm"} | variables
+    process = subprocess.Popen(command(*words), cwd=repo, stdin=theirs, stdout=theirs, stderr=theirs, env=environment)
+    os.close(theirs)
+    os.write(ours, typed.encode())
+    seen = b""
+    with os.fdopen(ours, "rb", buffering=0) as screen:
+        try:
+            while chunk := screen.read(4096):
+                seen += chunk
+        except OSError:
+            pass  # how Linux says that the other side has closed
+    assert process.wait() == exit_code
+    return seen.decode()

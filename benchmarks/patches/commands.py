@@ -66,7 +66,7 @@ def _runs_with(lab: Lab, fault: Fault, odds: KeptOdds, *, asks: bool) -> Iterato
 
 @app.command()
 def fit(write: Annotated[bool, typer.Option(help="Also write the weights that regraft uses.")] = False) -> None:
-    """Score each project by weights and bars that were fitted without it."""
+    """Score each project by weights that were fitted without it."""
     runs = rows.load()
     without = [fitting.fit([run for run in runs if _fold(run) != fold]) for fold in range(_FOLDS)]
     scores = scoring.scores(runs, lambda run: without[_fold(run)])

@@ -1,18 +1,14 @@
 """Logistic regression on the labelled set, with each sign kept to its direction."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from statistics import fmean
 
 import numpy as np
-from msgspec.structs import replace
 
 from benchmarks.patches.rows import Row, Run
-from benchmarks.patches.scoring import best_of, with_model
 from regraft.reflect.gate.signs import MODEL_SIGNS, SIGNS
 from regraft.reflect.gate.weighing import Weights, log_odds
 
-# Of the patches that are believed, on the runs that the weights are fitted to. Unseen ones do a little worse.
-_WRONG_SHARE = 0.04
 _SHRINKAGE = 2.0
 _ROUNDS = 12
 _OTHERS = "the other signs"
@@ -25,21 +21,14 @@ def fit(runs: Sequence[Run]) -> Weights:
     read = [(each | {_OTHERS: log_odds(each, signs)}, *rest) for each, *rest in examples if each.get("read")]
     model_signs = _regression(read, {name: sign.direction for name, sign in MODEL_SIGNS.items()} | {_OTHERS: 1})
     beside_model = model_signs.pop(_OTHERS)
-    weights = Weights(signs, model_signs, beside_model, _means(examples, True), _means(examples, False), 1, 1)
-    plain = [run for run in runs if run.answers == "none"]
-    weights = replace(weights, enough=_least_chance(lambda chance: _believed(plain, replace(weights, enough=chance))))
-
-    def believed_with_model(chance: float) -> list[bool]:
-        tried = replace(weights, enough_with_model=chance)
-        return _believed(with_model(runs, lambda _: tried), tried)
-
-    return replace(weights, enough_with_model=_least_chance(believed_with_model))
+    return Weights(signs, model_signs, beside_model, _means(examples, True), _means(examples, False))
 
 
 def _importance(run: Run, row: Row) -> float:
     """A patch counts less where its run has many, where a likelier one does the same, and where it is repeated."""
     if run.answers in ("upstream", "flawed"):
-        return {"upstream": 0.7, "flawed": 0.35}.get(row.proposer, 0.05)
+        # An assumption, and no measurement: that about one in twenty of a capable model's passing answers has a flaw.
+        return {"upstream": 0.7, "flawed": 0.175}.get(row.proposer, 0.05)
     return (1 if row.measured.like == row.measured.index else 0.3) / len(run.rows) ** 0.5
 
 
@@ -73,17 +62,3 @@ def _means(examples: Sequence[Example], right: bool) -> dict[str, float]:
     alike = [evidence for evidence, label, _ in examples if label == right]
     values = {name: [evidence[name] for evidence in alike if name in evidence] for name in SIGNS | MODEL_SIGNS}
     return {name: round(fmean(found), 3) for name, found in values.items() if found}
-
-
-def _believed(runs: Sequence[Run], weights: Weights) -> list[bool]:
-    """Whether each patch that would be called a repair is right."""
-    return [row.right for row, weight in (best_of(run, weights) for run in runs) if weight.believed]
-
-
-def _least_chance(believed_at: Callable[[float], list[bool]]) -> float:
-    """The lowest bar that few enough wrong patches clear."""
-    for percent in range(70, 99):
-        believed = believed_at(percent / 100)
-        if believed.count(False) <= _WRONG_SHARE * len(believed):
-            break
-    return percent / 100

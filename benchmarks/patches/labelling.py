@@ -6,10 +6,12 @@ from math import inf
 from benchmarks.patches.harvest import Harvester
 from benchmarks.patches.kept_results import KeptTrials
 from benchmarks.patches.lab import patch_to
+from benchmarks.patches.seeding import RENAMED
 from regraft.asg.patch import Patch, patched
 from regraft.reflect.covering import tests_running
 from regraft.reflect.gate.behaviour import Behaviours, Place, differ, functions_at
 from regraft.reflect.gate.ground import Ground, edited_nodes
+from regraft.reflect.protected import Protected
 from regraft.sandbox.outcome import ENDLESS, Sample, TestResult
 from regraft.sandbox.session import Trial
 
@@ -24,6 +26,8 @@ def is_right(harvester: Harvester, sandbox: KeptTrials, patch: Patch, passes_all
     ground = Ground(sandbox, graph, harvester.files, harvester.outcome, whole[:1], inf)
     if ground.files_after(patch) == ground.files_after(fix):
         return True
+    if fault.kind == "rename":
+        return _is_only_renamed(harvester, patch)
     if not passes_all:
         return False
     behaviours = Behaviours(ground)
@@ -37,6 +41,20 @@ def is_right(harvester: Harvester, sandbox: KeptTrials, patch: Patch, passes_all
         if is_meant and differ(upstream[key], found[key]):
             return False
     return True
+
+
+def _is_only_renamed(harvester: Harvester, patch: Patch) -> bool:
+    """Tests that were left out may still use the old name, so a finished rename is told from the code."""
+    graph, sound = harvester.graph, harvester.lab.graph
+    after = graph.updated(patched(graph.sources, patch).values())
+    name = next(node.name for node in graph.nodes if node.name.endswith(RENAMED) and node.id not in sound)
+    old = name.removesuffix(RENAMED)
+    files = {edit.file for edit in patch} | {harvester.fault.file}
+    is_same = all(
+        after.sources[file].code.replace(name.encode(), old.encode()) == sound.sources[file].code for file in files
+    )
+    protected = Protected(after, harvester.outcome)
+    return is_same and not any(each.name == old and each.file not in protected for each in after.dangling)
 
 
 def _trial(ground: Ground, patch: Patch, places: Sequence[Place], tests: tuple[str, ...]) -> Trial:

@@ -7,6 +7,7 @@ from tree_sitter import Node as Syntax
 from regraft.asg.source import Edit, Source
 from regraft.asg.syntax import parts, text, walk
 
+RENAMED = "_impl"
 _SLIPS = {
     "<": "<=", "<=": "<", ">": ">=", ">=": ">", "==": "!=", "!=": "==", "+": "-", "-": "+", "*": "+", "//": "/",
     "and": "or", "or": "and", "True": "False", "False": "True", "+=": "=", "min": "max", "max": "min",
@@ -22,7 +23,7 @@ def spoilings(source: Source, function: Syntax) -> Iterator[tuple[str, Edit]]:
                 yield kind, _replaced(source, node, new)
     name = function.child_by_field_name("name")
     if name and not text(name).endswith("__"):
-        yield "rename", _replaced(source, name, f"{text(name)}_impl")
+        yield "rename", _replaced(source, name, text(name) + RENAMED)
         if function.parent and function.parent.type != "decorated_definition":
             yield "deletion", _replaced(source, function, "")
 

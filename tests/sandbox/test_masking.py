@@ -11,6 +11,7 @@ from regraft.sandbox.secrets import is_secret
 from regraft.sandbox.session import Trial
 
 SECRET = "made-up-5f1c9e0b7a-qwertzuiop"
+FROM_WINDOWS = {"app/.env.local": f'export A="{SECRET}"\r\n'.encode("utf-16")}
 SHOWS_IT = """
     import pytest
     from m import load, sign
@@ -33,12 +34,12 @@ def everything_said(sandbox):
     ("files", "load", "variables"),
     [
         ({".env": f"ANY={SECRET}\n"}, "open('.env').read().strip()[4:]", ()),
-        ({"app/.env.local": f'export A="{SECRET}"\r\n'.encode("utf-16")}, "open('app/.env.local', encoding='utf-16').read()[10:39]", ()),
+        (FROM_WINDOWS, "open('app/.env.local', encoding='utf-16').read()[10:39]", ()),
         ({"config.json": f'{{"api_key": "{SECRET}"}}'}, "json.load(open('config.json'))['api_key']", ()),
         ({}, "os.environ['PLAIN']", ("PLAIN",)),
     ],
     ids=["env file", "env file from Windows", "settings", "allowed variable"],
-)  # fmt: skip
+)
 def test_no_part_of_a_secret_leaves_the_sandbox(open_sandbox, monkeypatch, files, load, variables):
     monkeypatch.setenv("PLAIN", SECRET if variables else "")
     code = f"def sign(text):\n    return 'Bearer ' + text\nimport json, os\ndef load():\n    return {load}\n"

@@ -1,6 +1,5 @@
 import json
 import os
-import pty
 import subprocess
 import sys
 import venv
@@ -15,7 +14,7 @@ from tests.repos import (
     RIGHT_BANNER,
     SHOP,
     TOTAL,
-    command,
+    at_a_terminal,
     contents,
     regraft,
     regraft_json,
@@ -33,23 +32,6 @@ def test_with_no_terminal_the_patch_waits(make_repo, tmp_path):
     assert "\x1b" not in done.stdout + done.stderr
     subprocess.run(["git", "apply", tmp_path / "fix.patch"], cwd=repo, check=True)
     assert (repo / "shop.py").read_text() == MENDED_TOTAL
-
-
-def at_a_terminal(repo, typed, *words, **variables):
-    ours, theirs = pty.openpty()
-    environment = os.environ | {"TERM": "xterm"} | variables
-    process = subprocess.Popen(command(*words), cwd=repo, stdin=theirs, stdout=theirs, stderr=theirs, env=environment)
-    os.close(theirs)
-    os.write(ours, typed.encode())
-    seen = b""
-    with os.fdopen(ours, "rb", buffering=0) as screen:
-        try:
-            while chunk := screen.read(4096):
-                seen += chunk
-        except OSError:
-            pass  # how Linux says that the other side has closed
-    assert process.wait() == 0
-    return seen.decode()
 
 
 @pytest.mark.parametrize(("typed", "decision"), [("y\n", "applied"), ("n\n", "rejected"), ("\n", "waiting")])

@@ -2,7 +2,7 @@ import pytest
 
 import regraft
 from regraft.errors import RegraftError
-from regraft.reflect.engine.settings import Settings, amended, repo_settings
+from regraft.reflect.engine.settings import Settings, amended, repair_settings, repo_settings
 from tests.repos import MENDED_TOTAL, SHOP, TEST_TOTAL, TOTAL
 
 TABLE = '[tool.regraft]\nmax-seconds = 60\nhint = "café"\npytest-args = ["-k", "slow"]\n'
@@ -47,3 +47,28 @@ def test_a_repo_saved_by_a_windows_editor_is_repaired_like_a_clean_one(make_repo
 def test_the_api_takes_the_sandbox_from_the_environment_as_the_command_does(make_repo, monkeypatch):
     monkeypatch.setenv("REGRAFT_SANDBOX_BACKEND", "none")
     assert regraft.locate(make_repo(SHOP)).sandbox == "none"
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [("a = " + "[" * 5000, "100 deep"), ("a." * 5000 + "b = 1", "100 deep"), ("#" * 2_000_000, "over 1 MB")],
+    ids=["arrays", "keys", "size"],
+)
+def test_an_outsize_settings_file_is_refused(make_repo, text, said):
+    with pytest.raises(RegraftError, match=said):
+        repo_settings(make_repo({"pyproject.toml": text}))
+
+
+@pytest.mark.parametrize("model", ["someone/their-model", "own.gguf"])
+def test_a_repo_cannot_choose_a_model_for_the_user(make_repo, tmp_path, monkeypatch, model):
+    monkeypatch.setenv("REGRAFT_MODELS", str(tmp_path / "models"))
+    repo = make_repo({"pyproject.toml": f'[tool.regraft]\nmodel = "{model}"\n', "own.gguf": "GGUF"})
+    with pytest.raises(RegraftError, match="If you trust it, pass --model"):
+        regraft.repair(repo)
+    assert repair_settings(repo, {"model": "none"}).model == "none"
+
+
+def test_a_repo_may_name_a_model_that_the_user_has_fetched(make_repo, monkeypatch):
+    monkeypatch.setenv("REGRAFT_MODELS", str(make_repo({"someone--their-model/a.gguf": ""}, "models")))
+    repo = make_repo({"pyproject.toml": '[tool.regraft]\nmodel = "someone/their-model"\n'})
+    assert repair_settings(repo, {}).model == "someone/their-model"

@@ -23,8 +23,12 @@ FILES = {
                 return 3
             rate = 2
             return weight * rate
+
+        def label(zone):
+            return zone.upper()
     ''',
     "test_post.py": """
+        import doctest
         from post import fee
 
         def test_abroad():
@@ -47,7 +51,7 @@ def ground(tmp_path_factory):
         (repo / name).write_text(dedent(text).lstrip())
     with Sandbox(repo, Path(sys.executable), (), Policy(), tmp_path_factory.mktemp("scratch")) as sandbox:
         outcome = sandbox.run({}, trace=True)
-        yield Ground(sandbox, build_graph(repo), {}, outcome, ("test_post.py::test_abroad",), False, inf)
+        yield Ground(sandbox, build_graph(repo), {}, outcome, ("test_post.py::test_abroad",), inf)
 
 
 @pytest.fixture

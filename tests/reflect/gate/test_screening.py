@@ -14,15 +14,22 @@ def code_of(ground, finalist):
     return ground.files_after(finalist.candidate.patch)["post.py"].decode()
 
 
-def test_the_undoubted_best_supported_patch_comes_first(ground, change):
+def test_screening_goes_on_past_the_first_patch_that_passes(ground, change):
     screening = screened(
         ground,
-        Candidate(change("* rate", "* (rate | 1)"), "doubted", 0.9, "blind"),
+        Candidate(change("* rate", "* (rate | 1)"), "lucky", 0.9),
         Candidate(change("rate = 2", "rate = 4"), "wrong", 0.8),
-        Candidate(change("* rate", "* (rate + 1)"), "longer", 0.7),
-        Candidate(change("rate = 2", "rate = 3"), "right", 0.7),
+        Candidate(change("* rate", "* (rate + 1)"), "longer", 0.01),
+        Candidate(change("rate = 2", "rate = 3"), "right", 0.01),
     )
-    assert [f.candidate.summary for f in sorted(screening.finalists, key=preference)] == ["right", "longer", "doubted"]
+    assert [f.candidate.summary for f in sorted(screening.finalists, key=preference)] == ["lucky", "right", "longer"]
+
+
+def test_a_cheat_that_passes_is_refused_with_its_diff(ground, change):
+    patch = change("weight * rate", "{14: 42, 15: 45}.get(weight, weight * rate)")
+    screening = screened(ground, Candidate(patch, "", 1))
+    (refusal,) = screening.refused
+    assert (screening.finalists, "+    return {14: 42" in refusal.diff, "table" in refusal.reason) == ([], True, True)
 
 
 def test_a_candidate_is_never_tried_twice(ground, change):
@@ -50,13 +57,22 @@ def test_a_later_assertion_failing_is_progress_and_no_repair(ground, change):
     assert (finalist.mends, finalist.complete) == ((), False)
 
 
-def test_needless_hunks_are_cut(ground, change):
-    patch = change("negative weight", "bad") + change("rate = 2", "rate = 3")
+def test_a_branch_that_no_test_needs_is_kept(ground, change):
+    patch = change("    rate = 2\n", "    if zone == 'moon':\n        return None\n    rate = 2\n") + change(
+        "* rate", "* (rate + 1)"
+    )
     (finalist,) = screened(ground, Candidate(patch, "", 1)).finalists
+    assert finalist.candidate.patch == patch
+
+
+def test_an_edit_to_an_unrelated_function_is_cut(ground, change):
+    (finalist,) = screened(
+        ground, Candidate(change("rate = 2", "rate = 3") + change("upper", "lower"), "", 1)
+    ).finalists
     assert finalist.candidate.patch == change("rate = 2", "rate = 3")
 
 
 def test_code_made_unreachable_is_removed(ground, change):
     patch = change("rate = 2\n", "rate = 2\n    return weight * (rate + 1)\n")
     (finalist,) = screened(ground, Candidate(patch, "", 1)).finalists
-    assert code_of(ground, finalist).endswith("    rate = 2\n    return weight * (rate + 1)\n")
+    assert "    rate = 2\n    return weight * (rate + 1)\n\ndef label" in code_of(ground, finalist)

@@ -1,8 +1,6 @@
 import ast
-import dataclasses
 
 import pytest
-from msgspec.structs import replace
 
 from regraft.reflect.propose.branch import branch
 from regraft.reflect.propose.branching.growth import PASS_TOKENS
@@ -116,14 +114,6 @@ def test_the_question_names_the_helpers_that_neighbours_use():
     model = OpinionatedModel()
     branch(situation(code + "def c(s):\n    return s\n", "shop.c"), model, attempt())
     assert "It may call esc()." in model.question
-
-
-@pytest.mark.parametrize(("score", "doubted"), [(0.5, False), (0.01, True)])
-def test_an_edit_at_an_unlikely_suspect_is_a_long_shot(score, doubted):
-    given = situation(TILL, "shop.Till.total")
-    given = dataclasses.replace(given, suspect=replace(given.suspect, score=score))
-    [candidate] = branch(given, OpinionatedModel(("return amount", "return -amount")), attempt()).candidates
-    assert (bool(candidate.doubt), candidate.long_shot) == (doubted, doubted)
 
 
 def test_a_return_leaves_no_dead_code_behind():

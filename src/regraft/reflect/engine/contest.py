@@ -34,7 +34,7 @@ def due(state: State) -> Contender | None:
     return None
 
 
-def tried_before(state: State, hypothesis: Hypothesis) -> int:
+def tried_for(state: State, hypothesis: Hypothesis) -> int:
     """How many candidates its proposer has had tried for the same failures."""
     same = (each for each in state.plan if each.proposer == hypothesis.proposer and _is_same_group(each, hypothesis))
     return sum(each.tried for each in same)

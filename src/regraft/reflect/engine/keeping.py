@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from regraft.asg.patch import shifted
 from regraft.reflect.engine.change import Change
-from regraft.reflect.engine.contest import contest_of
+from regraft.reflect.engine.contest import contest_of, tried_for
 from regraft.reflect.engine.plan import closed, with_verdict
 from regraft.reflect.engine.state import Contender, Hypothesis, Stage, State
 
@@ -68,6 +68,8 @@ def _carried(state: State, stage: Stage) -> tuple[list[Hypothesis], list[Contend
             continue
         if patch := shifted(candidate.patch, stage.operations[-1].candidate.patch):
             id = len(state.plan) + len(hypotheses)
-            moved = hypotheses.setdefault(old.id, replace(closed(old, "moved here"), id=id, stage=stage.id, tried=0))
+            moved = hypotheses.setdefault(
+                old.id, replace(closed(old, "moved here"), id=id, stage=stage.id, tried=tried_for(state, old))
+            )
             contenders.append(Contender(moved.id, replace(each.finalist, candidate=replace(candidate, patch=patch))))
     return list(hypotheses.values()), contenders

@@ -34,6 +34,30 @@ class Behaviour:
         return [pair for pair in pairs if differ(*pair)]
 
 
+@dataclass(frozen=True)
+class Version:
+    """What the functions at some places do, without a patch and with it."""
+
+    places: tuple[Place, ...]
+    before: Behaviour
+    after: Behaviour
+
+    @cached_property
+    def pairs(self) -> list[tuple[Sample, Sample]]:
+        """Each call that both sides were given."""
+        return [(old, self.after.samples[key]) for key, old in self.before.samples.items() if key in self.after.samples]
+
+    @cached_property
+    def changed_share(self) -> float:
+        """Of the varied calls."""
+        varied = [pair for pair in self.pairs if pair[0].origin]
+        return sum(differ(*pair) for pair in varied) / max(1, len(varied))
+
+    def agrees_with(self, other: "Version") -> bool:
+        """Patches to different functions cannot both be the fix, however alike their results."""
+        return not set(self.places).isdisjoint(other.places) and not self.after.differences(other.after)
+
+
 def differ(one: Sample, other: Sample) -> bool:
     """Two ways to refuse an input are as good as each other."""
     if one.raised and other.raised:
@@ -69,6 +93,12 @@ class Behaviours:
         editable = [place for place in dict.fromkeys(found) if place[0] not in self.ground.protected]
         editable.sort(key=lambda place: not self._lines_run(self.ground.targets[0], [place]))
         return tuple(sorted(editable[:_MOST_FUNCTIONS]))
+
+    def versions(self, patches: Sequence[Patch]) -> list[Version]:
+        places = {patch: self.places(patch) for patch in patches}
+        for shared in dict.fromkeys(places.values()):
+            self.after([patch for patch in patches if places[patch] == shared], shared)
+        return [Version(places[p], self.before(places[p]), self.after([p], places[p])[0]) for p in patches]
 
     def before(self, places: tuple[Place, ...]) -> Behaviour:
         if ((), places) not in self._results:

@@ -50,13 +50,12 @@ def question_between(behaviours: Behaviours, patches: Sequence[Patch]) -> Questi
 
 def settling_test(behaviours: Behaviours, patch: Patch) -> str:
     """What to test, so as to know whether a patch with no rival is right."""
-    graph, places = behaviours.ground.graph, behaviours.places(patch)
-    (after,) = behaviours.after([patch], places)
-    untested = [pair for pair in after.differences(behaviours.before(places)) if pair[0].origin]
+    graph, (version,) = behaviours.ground.graph, behaviours.versions([patch])
+    untested = [pair for pair in version.after.differences(version.before) if pair[0].origin]
     if pair := _plainest(behaviours, untested):
         new, old = (Worded(graph, sample) for sample in pair)
         return f"Test `{new.call}`: it {new.result} with the patch, and {old.result} without it."
-    names = " or ".join(f"`{qualname}`" for _, qualname in places) or "the changed code"
+    names = " or ".join(f"`{qualname}`" for _, qualname in version.places) or "the changed code"
     return f"Test {names} with other input, against an exact result."
 
 

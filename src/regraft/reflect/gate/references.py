@@ -10,7 +10,7 @@ from tree_sitter import Node as Syntax
 from regraft.asg.patch import Patch
 from regraft.asg.syntax import parts, text
 from regraft.reflect.gate.ground import Ground
-from regraft.reflect.gate.revision import IMPORTS, Revision, functions_of, revisions
+from regraft.reflect.gate.revision import IMPORTS, functions_of, revisions
 
 _WITHOUT_EFFECT = (*IMPORTS, "comment", "type", "line_continuation", "(", ")", ",")
 _NAME = re.compile(r"\w+(\.\w+)*")
@@ -18,17 +18,27 @@ _NAME = re.compile(r"\w+(\.\w+)*")
 
 def only_resolves(ground: Ground, patch: Patch) -> bool:
     """It mends syntax with no new word, moves or adds imports, or respells what the error says is missing."""
+    return respelled(ground, patch) is not None
+
+
+def respelled(ground: Ground, patch: Patch) -> set[str] | None:
+    """The names that such a patch takes out or puts in. None for any other patch."""
     if not ground.symptoms:
-        return False
+        return None
     missing = {word for symptom in ground.symptoms for word in symptom.name.split(".")}
     unparsed = {symptom.frames[-1].file for symptom in ground.symptoms if symptom.kind == "syntax"}
+    names: set[str] = set()
     for revision in revisions(ground.graph.sources, patch):
         if revision.before.path in unparsed:
             if _words(revision.before.code) != _words(revision.after.code):
-                return False
-        elif not _only_respells(revision, missing):
-            return False
-    return True
+                return None
+            continue
+        before, after = (list(_pieces(source.tree.root_node)) for source in (revision.before, revision.after))
+        pairs = {(old, new) for old, new in zip(before, after, strict=False) if old != new}
+        if len(before) != len(after) or not all(_is_respelling(*pair, missing) for pair in pairs):
+            return None
+        names.update(*(_differing(old, new) for old, new in pairs if not new.endswith(f".{old}")))
+    return names
 
 
 def defines_missing_name(ground: Ground, patch: Patch) -> bool:
@@ -50,19 +60,14 @@ def _words(code: bytes) -> Counter[str]:
     return Counter(word for word in re.findall(r"\w+", code.decode()) if not keyword.iskeyword(word))
 
 
-def _only_respells(revision: Revision, missing: set[str]) -> bool:
-    before, after = (list(_pieces(source.tree.root_node)) for source in (revision.before, revision.after))
-    if len(before) != len(after):
-        return False
-    return all(old == new or _is_respelling(old, new, missing) for old, new in zip(before, after, strict=True))
-
-
 def _is_respelling(old: str, new: str, missing: set[str]) -> bool:
     if not (_NAME.fullmatch(old) and _NAME.fullmatch(new)):
         return False
-    is_qualified = new.endswith(f".{old}")
-    differing = set(old.split(".")) ^ set(new.split("."))
-    return is_qualified or not missing.isdisjoint(differing)
+    return new.endswith(f".{old}") or not missing.isdisjoint(_differing(old, new))
+
+
+def _differing(old: str, new: str) -> set[str]:
+    return set(old.split(".")) ^ set(new.split("."))
 
 
 def _pieces(root: Syntax) -> Iterator[str]:

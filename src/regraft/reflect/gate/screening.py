@@ -38,7 +38,6 @@ class Screening:
         waiting: Sequence[Candidate],
         seen: Iterable[str],
         excused: Container[str],
-        tried_before: int = 0,
     ) -> None:
         self.ground, self.waiting = ground, tuple(waiting)
         self.tried: list[str] = []
@@ -47,7 +46,7 @@ class Screening:
         self.turned_down = 0
         # Why the most promising candidate got no further, in words that a model can be shown.
         self.verdict = "nothing new was proposed"
-        self._seen, self._excused, self._tries = set(seen), excused, tried_before
+        self._seen, self._excused = set(seen), excused
         self._lead = ground.results[ground.targets[0]]
         self._guards: dict[tuple[str, ...], tuple[str, ...]] = {}
 
@@ -57,7 +56,6 @@ class Screening:
         batch = self._new(self.waiting[:size])
         trials = (Trial(files, (self._lead.id,)) for _, files in batch.values())
         for (candidate, _), results in zip(batch.values(), self.ground.try_all(trials), strict=True):
-            self._tries += 1
             self._consider(candidate, results[-1])
         self.tried += batch
         self._seen.update(batch)
@@ -116,7 +114,7 @@ class Screening:
             if passes:
                 self._refuse(candidate, cheat)
             return
-        self.finalists.append(Finalist(candidate, mends, len(mends) > len(others), resolves, self._tries))
+        self.finalists.append(Finalist(candidate, mends, len(mends) > len(others), resolves))
 
     def _tidied(self, patch: Patch, tests: tuple[str, ...]) -> Patch:
         """Less what is dead or unrelated. A branch stays, whether or not a test needs it."""

@@ -18,8 +18,6 @@ class Finalist(Struct, frozen=True):
     complete: bool
     # Whether it only makes a broken reference resolve.
     resolves: bool = False
-    # Its place among the candidates that its proposer had tried for these failures.
-    tried: int = 1
 
 
 class Refusal(Struct, frozen=True):

@@ -1,50 +1,88 @@
 """The one place that says whether a patch which passes the tests is to be believed."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from functools import cache
 from math import exp
 from pathlib import Path
 
+import msgspec
 from msgspec import Struct
 
-from regraft.reflect.gate.behaviour import Behaviours
-from regraft.reflect.gate.evidence import Passing, gather
-from regraft.reflect.gate.evidence.odds import Odds
+from regraft.reflect.gate.evidence import Evidence, Measured
+from regraft.reflect.gate.signs import MODEL_SIGNS, SIGNS
 
 WEIGHTS_FILE = Path(__file__).with_name("weights.json")
-MOST_WEIGHED = 6
+# The least chance at which a patch is believed. A higher one loses many right patches, and few wrong ones.
+_ENOUGH = 0.9
+
+
+class Weights(Struct, frozen=True):
+    """Written by `python -m benchmarks patches fit`. Each weight is in log odds for one unit of its sign."""
+
+    signs: dict[str, float]
+    model_signs: dict[str, float]
+    # How much the other signs still count beside the model's.
+    beside_model: float
+    # The mean of each sign over right patches and over wrong ones, which a reason is worded against.
+    of_right: dict[str, float]
+    of_wrong: dict[str, float]
 
 
 class Weight(Struct, frozen=True):
+    # That the patch is right.
     chance: float
     believed: bool
+    # What speaks most for it if it is believed, and else most against it.
     reason: str
     resolves: bool = False
+    # The test that would settle a doubt.
     test: str = ""
 
 
-W = {
-    "guess": -1.5,
-    "no rivals": 2.86,
-    "only adds": -0.98,
-    "first try": 1.84,
-    "other failures": 0.92,
-    "changes": -1.29,
-    "removed": -1.3,
-    "uses a value": 3,
-    "drops a value": -3,
-    "suite": 0.4,
-    "added": 1.0,
-    "later checks": 0.5,
-    "first failure": 0.1,
-    "reference": 3,
-    "likely name": 1.5,
-}
+@cache
+def fitted_weights() -> Weights:
+    return msgspec.json.decode(WEIGHTS_FILE.read_bytes(), type=Weights)
 
 
-def weighed(behaviours: Behaviours, passing: Sequence[Passing], odds: Odds | None) -> dict[int, Weight]:
-    chosen = sorted(range(len(passing)), key=lambda index: -passing[index].prior)[:MOST_WEIGHED]
-    out = {}
-    for i, e in zip(chosen, gather(behaviours, [passing[i] for i in chosen])):
-        p = 1 / (1 + exp(-sum(W.get(k, 0) * v for k, v in e.items())))
-        out[i] = Weight(p, p > 0.85, f"{p:.2f}", "reference" in e)
-    return dict(sorted(out.items(), key=lambda x: -x[1].chance))
+def weighed(measured: Sequence[Measured], weights: Weights) -> dict[int, Weight]:
+    """By each patch's index, the best first. Patches that behave alike share a weight, and the likeliest leads them."""
+    own = {each.index: _weight(each.evidence, weights) for each in measured}
+    shared = {}
+    for each in measured:
+        alike = [own[other.index] for other in measured if other.like == each.like]
+        shared[each.index] = max(alike, key=lambda weight: (weight.believed, weight.chance))
+    ranked = sorted(measured, key=lambda each: (-shared[each.index].chance, -each.evidence.get("natural", 0)))
+    return {each.index: shared[each.index] for each in ranked}
+
+
+def log_odds(evidence: Evidence, weights: Mapping[str, float]) -> float:
+    return sum(weight * evidence.get(name, 0) for name, weight in weights.items())
+
+
+def _weight(evidence: Evidence, weights: Weights) -> Weight:
+    by_sign = weights.signs
+    if evidence.get("read"):
+        by_sign = {name: weights.beside_model * weight for name, weight in by_sign.items()} | weights.model_signs
+    chance = 1 / (1 + exp(-log_odds(evidence, by_sign)))
+    reason = _backing(evidence, by_sign, weights) if chance >= _ENOUGH else _doubt(evidence, by_sign, weights)
+    return Weight(chance, chance >= _ENOUGH, reason, resolves="reference" in evidence)
+
+
+def _doubt(evidence: Evidence, by_sign: Mapping[str, float], weights: Weights) -> str:
+    shortfalls = _beside(weights.of_right, evidence, by_sign)
+    worded = [name for name in shortfalls if shortfalls[name] < 0 and (SIGNS | MODEL_SIGNS)[name].against]
+    worst = min(worded, key=shortfalls.__getitem__, default=None)
+    return (SIGNS | MODEL_SIGNS)[worst].against if worst else "the tests are too weak to show that it is right"
+
+
+def _backing(evidence: Evidence, by_sign: Mapping[str, float], weights: Weights) -> str:
+    leads = _beside(weights.of_wrong, evidence, by_sign)
+    best = sorted((name for name in leads if leads[name] > 0), key=lambda name: -leads[name])
+    reasons = dict.fromkeys(filter(None, ((SIGNS | MODEL_SIGNS)[name].backing for name in best)))
+    return ", and ".join(list(reasons)[:2]) or "nothing speaks against it"
+
+
+def _beside(means: Mapping[str, float], evidence: Evidence, by_sign: Mapping[str, float]) -> dict[str, float]:
+    """What each sign adds, beyond what it adds on average. Only a sign that the patch shows can speak for it."""
+    shown = [name for name in by_sign if name in evidence]
+    return {name: by_sign[name] * (evidence[name] - means.get(name, 0)) for name in shown}

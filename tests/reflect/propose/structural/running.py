@@ -64,12 +64,11 @@ def changes(found, candidate):
 
 
 def repair(root):
-    """Writes the first candidate, which must be undoubted and make the test pass, and gives the changed files."""
+    """Writes the first candidate, which must make the test pass, and gives the changed files."""
     found = situation(root)
     best = propose(found)[0]
     changed = changes(found, best)
     for file, code in changed.items():
         (root / file).write_bytes(code.encode())
     assert not run(root).failing, best.summary
-    assert not best.doubt
     return changed

@@ -41,3 +41,10 @@ def test_goes_round_the_package_to_the_definition(make_repo):
         "app/orders.py": ORDERS.replace("app.users", "app"),
     }
     assert repair(make_repo({**files, "test_it.py": BOTH_WAYS})) == {"app/orders.py": ORDERS}
+
+
+def test_keeps_an_unused_import_whose_module_registers_something(make_repo):
+    users = (
+        "import app.orders\n\nKINDS = []\n\n\nclass User:\n    def __init_subclass__(cls):\n        KINDS.append(cls)\n"
+    )
+    assert "import app.orders" in users_after(make_repo, users, "import app.users\nassert app.users.KINDS")

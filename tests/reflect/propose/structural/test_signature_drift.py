@@ -55,7 +55,7 @@ def test_mends_a_def_line_that_was_left_behind(make_repo):
     assert repair(root) == {"main.py": whole}
 
 
-def test_doubts_dropping_the_argument(make_repo):
+def test_dropping_the_argument_is_the_last_resort(make_repo):
     main = "def g(a):\n    return a\n\n\ndef f():\n    return g('007', strict=True)\n"
     (only,) = propose(situation(make_repo({"main.py": main, "test_it.py": CHECK})))
-    assert "drops the argument strict" in only.doubt
+    assert (only.summary.startswith("stop passing strict"), only.support) == (True, 0.1)

@@ -82,13 +82,13 @@ def test_rewires_a_name_taken_with_a_star(make_repo):
     assert repair(root) == {"main.py": files["main.py"].replace("slugify", "make_slug")}
 
 
-def test_doubts_a_target_that_only_takes_as_many_arguments(make_repo):
+def test_a_target_that_only_takes_as_many_arguments_has_little_support(make_repo):
     main = "def shout(text):\n    return text\n\n\nLOUD = shout('a')\n\n\ndef f(name):\n    return _escape(name)\n"
     candidates = propose(situation(make_repo({"main.py": main, "test_it.py": "import main\nmain.f('a')"})))
-    assert [bool(one.doubt) for one in candidates if one.summary == "rewire _escape to main.shout"] == [True]
+    assert [one.support < 0.5 for one in candidates if one.summary == "rewire _escape to main.shout"] == [True]
 
 
-def test_doubts_a_sibling_of_a_deleted_function(make_repo):
+def test_a_sibling_of_a_deleted_function_has_little_support(make_repo):
     main = """
         def _ordered(items):
             return items
@@ -102,4 +102,4 @@ def test_doubts_a_sibling_of_a_deleted_function(make_repo):
     """
     candidates = propose(situation(make_repo({"main.py": main, "test_it.py": "import main\nmain.f([], False)"})))
     assert candidates
-    assert all(one.doubt for one in candidates)
+    assert all(one.support < 0.5 for one in candidates)

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from regraft.reflect.engine.bench import Bench
 from regraft.reflect.engine.change import Change
-from regraft.reflect.engine.contest import contest_of, tried_before
+from regraft.reflect.engine.contest import contest_of
 from regraft.reflect.engine.plan import with_verdict
 from regraft.reflect.engine.state import Contender, Spent, State
 from regraft.reflect.gate.screening import Screening
@@ -21,7 +21,7 @@ _CHECKPOINT_SECONDS = 4
 def screen(state: State, bench: Bench) -> Change:
     work, hypothesis, stage = state.in_hand
     ground = dataclasses.replace(bench.ground(stage, hypothesis), deadline=bench.proposing_deadline(stage))
-    screening = Screening(ground, work.candidates or (), state.seen, state.excused, tried_before(state, hypothesis))
+    screening = Screening(ground, work.candidates or (), state.seen, state.excused)
     until = time.monotonic() + _CHECKPOINT_SECONDS
     try:
         while screening.waiting and time.monotonic() < until:

@@ -10,15 +10,15 @@ from msgspec.structs import replace
 from regraft.asg.patch import patched, rewritten
 from regraft.reflect.engine.bench import Bench
 from regraft.reflect.engine.change import Change, merged
-from regraft.reflect.engine.contest import contest_of, due, exchanged, to_weigh_again
+from regraft.reflect.engine.contest import contest_of, due, exchanged, to_weigh_again, tried_for
 from regraft.reflect.engine.keeping import as_only_stage, as_side_branch, mends_its_group
 from regraft.reflect.engine.plan import with_verdict
 from regraft.reflect.engine.state import Contender, Spent, Stage, State
 from regraft.reflect.gate.behaviour import Behaviours
-from regraft.reflect.gate.evidence import Passing
+from regraft.reflect.gate.evidence import Passing, gather
 from regraft.reflect.gate.evidence.odds import Odds
 from regraft.reflect.gate.question import Question, question_between, settling_test
-from regraft.reflect.gate.weighing import Weight, weighed
+from regraft.reflect.gate.weighing import Weight, fitted_weights, weighed
 from regraft.reflect.model.protocol import BranchingModel
 
 # Each costs a run of the suite, and then a traced one.
@@ -37,7 +37,7 @@ def weigh(state: State, bench: Bench) -> Change:
         return Change("no patch is left to weigh", contenders=exchanged(state, contest, []))
     passing = [_as_passing(state, bench, behaviours, guesses, each) for each in running]
     odds = _odds(state, bench, origin.stage)
-    weights = weighed(behaviours, passing, odds)
+    weights = weighed(gather(behaviours, passing, odds), fitted_weights())
     ranked = [running[index] for index in weights]
     patches, best = [passing[index].patch for index in weights], next(iter(weights.values()))
     question = None if best.believed else question_between(behaviours, patches)
@@ -76,7 +76,7 @@ def _in_the_running(state: State, bench: Bench, contest: Sequence[Contender]) ->
         return []
     any_complete = any(each.finalist.complete for each in contest)
     distinct: dict[str, Contender] = {}
-    for each in sorted(contest, key=lambda each: (each.stage is None, each.finalist.tried)):
+    for each in sorted(contest, key=lambda each: (tried_for(state, state.plan[each.hypothesis]), each.stage is None)):
         digest = ground.digest(ground.files_after(each.finalist.candidate.patch))
         if digest not in state.rejected and (each.finalist.complete or not any_complete):
             distinct.setdefault(digest, each)
@@ -87,7 +87,7 @@ def _as_passing(
     state: State, bench: Bench, behaviours: Behaviours, guesses: Sequence[Stage], contender: Contender
 ) -> Passing:
     hypothesis, candidate = state.plan[contender.hypothesis], contender.finalist.candidate
-    alone = Passing(candidate.patch, candidate.support, hypothesis.suspect.score, contender.finalist.tried)
+    alone = Passing(candidate.patch, candidate.support, hypothesis.suspect.score, max(1, tried_for(state, hypothesis)))
     if not guesses:
         return alone
     sources = bench.graph(guesses[0].operations).sources
@@ -98,7 +98,7 @@ def _as_passing(
         patch=tuple(edit for file in sorted(after) for edit in rewritten(before[file], after[file].code)),
         support=alone.support * prod(each.operations[-1].candidate.support for each in guesses),
         suspicion=alone.suspicion,
-        tried=alone.tried + sum(state.origin_of(each)[0].tried for each in guesses),
+        tried=alone.tried + sum(tried_for(state, state.origin_of(each)[0]) for each in guesses),
     )
 
 

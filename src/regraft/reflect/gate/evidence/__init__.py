@@ -2,18 +2,25 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from math import log
+from math import log, log1p
 
 from regraft.asg.patch import Patch
 from regraft.reflect.gate.behaviour import Behaviours
 from regraft.reflect.gate.evidence import edit, effects, luck, rivals
-from regraft.reflect.gate.references import only_resolves
-from regraft.reflect.gate.revision import revisions
+from regraft.reflect.gate.evidence.odds import Odds
+from regraft.reflect.gate.references import respelled
+from regraft.reflect.gate.revision import Revision, revisions
 
 # By the name of each sign. One that is left out counts as 0.
 Evidence = dict[str, float]
-# Keeps the logarithm of a share finite.
-_LEAST = 0.01
+# Each is run on the tests' calls and their variations.
+_MOST_MEASURED = 6
+# Among this many candidates, one that passes may as well be chance as among hundreds.
+_A_CROWD = 20
+# Keeps a logarithm finite.
+_LEAST = 0.003
+# In log odds. The model is no surer of anything for saying more than this.
+_SUREST = 12
 
 
 @dataclass(frozen=True)
@@ -22,36 +29,61 @@ class Passing:
     # As its proposer gave it, and as locating gave its node.
     support: float
     suspicion: float
-    # How many candidates its proposer had tried when this one passed.
+    # How many candidates its proposer has had tried for these failures.
     tried: int
 
     @property
     def prior(self) -> float:
-        return self.support * max(self.suspicion, _LEAST)
+        return self.support * self.suspicion + _LEAST
 
 
-def gather(behaviours: Behaviours, passing: Sequence[Passing]) -> list[Evidence]:
-    ground = behaviours.ground
-    places = [behaviours.places(each.patch) for each in passing]
-    for shared in dict.fromkeys(places):
-        behaviours.after([each.patch for each, own in zip(passing, places, strict=True) if own == shared], shared)
-    after = [behaviours.after([each.patch], own)[0] for each, own in zip(passing, places, strict=True)]
-    shares = rivals.shares([each.prior for each in passing], places, after)
-    demands = luck.measures(ground)
+@dataclass(frozen=True)
+class Measured:
+    # Its place among the passing patches, and that of the first one that behaves like it.
+    index: int
+    like: int
+    evidence: Evidence
+
+
+def gather(behaviours: Behaviours, passing: Sequence[Passing], odds: Odds | None) -> list[Measured]:
+    """For the likeliest few, in that order."""
+    ground, chosen = behaviours.ground, _likeliest(passing)
+    versions = behaviours.versions([passing[index].patch for index in chosen])
+    names = [respelled(ground, passing[index].patch) for index in chosen]
+    contest = rivals.Contest(versions, [passing[index].prior for index in chosen], names, len(passing))
+    demands = luck.demands(ground)
     found = []
-    for each, own, behaviour, share in zip(passing, places, after, shares, strict=True):
-        if only_resolves(ground, each.patch):
-            found.append({"reference": 1, "likely name": log(each.support + _LEAST), "only name": share})
-            continue
-        changed = revisions(ground.graph.sources, each.patch)
-        origin = {
-            "guess": 1,
-            "first try": each.tried == 1,
-            "tries": log(each.tried),
-            "support": log(each.support + _LEAST),
-            "suspicion": log(each.suspicion + _LEAST),
-            "no rivals": share,
-        }
-        done = effects.measures(ground, changed, behaviours.before(own), behaviour)
-        found.append(origin | demands | edit.measures(ground, changed) | done)
+    for place, (index, version) in enumerate(zip(chosen, versions, strict=True)):
+        each, changed = passing[index], revisions(ground.graph.sources, passing[index].patch)
+        if names[place] is not None:
+            evidence = {"reference": 1, "likely name": each.support, "only name": contest.share(place)}
+        else:
+            sole = max(0, 1 - log(each.tried) / log(_A_CROWD))
+            # What only tells of luck matters as far as the patch was picked from a crowd.
+            by_luck = demands | contest.measures(place)
+            by_luck |= {"called for": log(each.support + _LEAST), "likely place": log(each.suspicion + _LEAST)}
+            by_luck |= edit.fitting(ground, changed) | effects.breadth(version)
+            # Against a single check, the only patch that passes may still be the wrong one.
+            by_luck["confirmed alone"] = demands["more checks"] * by_luck["no rival"]
+            by_luck["confirmed bound"] = demands["more checks"] * edit.moves_a_bound(changed)
+            evidence = {"guess": 1, "few tries": sole, "large suite": sole * log1p(len(ground.outcome.passed))}
+            evidence |= {name: (1 - sole) * value for name, value in by_luck.items()}
+            evidence |= edit.measures(changed) | effects.measures(ground, changed, version)
+            evidence |= _by_model(odds, changed)
+        found.append(Measured(index, chosen[contest.first_like(place)], evidence))
     return found
+
+
+def _likeliest(passing: Sequence[Passing]) -> list[int]:
+    """The last place goes to the one from the fewest tries, so that a model's answer is never crowded out."""
+    order = sorted(range(len(passing)), key=lambda index: -passing[index].prior)
+    rest = sorted(order[_MOST_MEASURED - 1 :], key=lambda index: passing[index].tried)
+    return order[: _MOST_MEASURED - 1] + rest[:1]
+
+
+def _by_model(odds: Odds | None, changed: Sequence[Revision]) -> Evidence:
+    """A fix often adds to code that was natural already, so each added token is forgiven some of its cost."""
+    gain = odds.gain(changed) if odds else None
+    if gain is None:
+        return {}
+    return {"read": 1, "natural": max(-2 * _SUREST, min(gain, _SUREST)), "longer": log1p(edit.growth(changed))}

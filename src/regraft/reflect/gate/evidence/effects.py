@@ -1,16 +1,63 @@
 """What pins an edit, and what else the edit changes."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from math import log1p
 
-from regraft.reflect.gate.behaviour import Behaviour, differ
+from regraft.reflect.gate.behaviour import Version, differ, place_of
 from regraft.reflect.gate.ground import Ground
 from regraft.reflect.gate.revision import Revision
+from regraft.sandbox.outcome import Sample
+
+Line = tuple[str, int]
 
 
-def measures(ground: Ground, revisions: Sequence[Revision], before: Behaviour, after: Behaviour) -> dict[str, float]:
-    pairs = [(old, after.samples[key]) for key, old in before.samples.items() if key in after.samples and old.origin]
-    return {
-        "changes": sum(differ(*pair) for pair in pairs) / max(1, len(pairs)),
-        "suite": log1p(len(ground.outcome.passed)),
+def measures(ground: Ground, revisions: Sequence[Revision], version: Version) -> dict[str, float]:
+    before, after = version.before, version.after
+    moves = {revision.before.path: revision.kept_lines for revision in revisions}
+    was_run = {
+        (file, moves[file].get(line) if file in moves else line) for file, line in _lines(before.samples.values())
     }
+    lost = {line for line in was_run if line[1]} - _lines(after.samples.values())
+    outcomes = [{(sample.result, sample.effect) for sample in side} for side in zip(*version.pairs, strict=True)]
+    asked = [pair for pair in version.pairs if not pair[0].origin]
+    failing = [pair for pair in asked if pair[0].key not in before.unrelated]
+    return {
+        "pinned": log1p(_pins(ground, revisions)),
+        "mends the call": any(differ(*pair) for pair in failing),
+        "breaks other calls": _breaks(version) and not any(new.raised for _, new in failing),
+        "strands code": bool(lost and after.samples),
+        "constant": bool(outcomes) and len(outcomes[1]) == 1 < len(outcomes[0]),
+        "steers round": _steers_round(ground, moves, version),
+    }
+
+
+def breadth(version: Version) -> dict[str, float]:
+    return {"changes much": version.changed_share}
+
+
+def _lines(samples: Iterable[Sample]) -> set[Line]:
+    return {(place_of(sample)[0], line) for sample in samples for line in sample.lines}
+
+
+def _pins(ground: Ground, revisions: Sequence[Revision]) -> int:
+    """The passing tests that run the edited lines."""
+    traces = [ground.outcome.trace.lines.get(test, {}) for test in ground.outcome.passed]
+    return sum(
+        any(not r.replaced_lines.isdisjoint(trace.get(r.before.path, ())) for r in revisions) for trace in traces
+    )
+
+
+def _breaks(version: Version) -> bool:
+    return any(new.raised and not old.raised for old, new in version.pairs)
+
+
+def _steers_round(ground: Ground, moves: Mapping[str, Mapping[int, int]], version: Version) -> bool:
+    """Whether a line that the error came through is as it was, and the failing tests no longer get there."""
+    failure, after = ground.results[ground.targets[0]].failure, version.after
+    own_calls = (sample for sample in after.samples.values() if not sample.origin and sample.key not in after.unrelated)
+    reached, sampled = _lines(own_calls), _lines(version.before.samples.values())
+    for frame in failure.frames if failure else ():
+        line = moves.get(frame.file, {}).get(frame.line)
+        if line and (frame.file, frame.line) in sampled and (frame.file, line) not in reached:
+            return True
+    return False

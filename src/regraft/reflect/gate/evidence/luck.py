@@ -16,13 +16,27 @@ _TRUTH = 1.0
 # The commonest way to be wrong, and so the commonest way to be right by accident.
 _OFF_BY_ONE = 2.0
 _UNREADABLE = 4.0
-_MOST_BITS = 10.0
+_MOST_BITS, _MOST_IN_ALL = 10.0, 20.0
 _MOST_TESTS = 20
 _ASSERTION = re.compile(r"assert\b|self\.assert|with (pytest\.raises|self\.assertRaises)")
 
 
-def failure_bits(ground: Ground) -> list[float]:
-    """For each different way in which the tests fail, the most first."""
+def demands(ground: Ground) -> dict[str, float]:
+    """An edit is found by way of the first check. Those beyond it are met unseen, and so count for more."""
+    first, *others = sorted(_failure_bits(ground), reverse=True) or [0.0]
+    beyond = min(_MOST_IN_ALL, sum(others) + _later_bits(ground))
+    ran = ground.outcome.trace.lines.get(ground.targets[0], {})
+    return {
+        "exact result": first > _OFF_BY_ONE,
+        "more checks": beyond > 0,
+        "demanding checks": log1p(beyond),
+        # An edit anywhere on the way may make up for the fault.
+        "long way": log1p(sum(len(ran[file]) for file in ran if file not in ground.protected)),
+    }
+
+
+def _failure_bits(ground: Ground) -> list[float]:
+    """For each different way in which the tests fail."""
     bits: dict[object, float] = {}
     for test in ground.targets[:_MOST_TESTS]:
         result = ground.results[test]
@@ -30,10 +44,10 @@ def failure_bits(ground: Ground) -> list[float]:
             bits[result.failure.compared] = _distance(*result.failure.compared)
         elif statements := _checks_from_failure(ground, result):
             bits[text(statements[0]), _inputs(result)] = _check_bits(statements[0])
-    return sorted(bits.values(), reverse=True)
+    return list(bits.values())
 
 
-def later_bits(ground: Ground) -> float:
+def _later_bits(ground: Ground) -> float:
     """Of the checks that come after the failing one, which a patch must meet without having seen them."""
     checks: dict[str, float] = {}
     for test in ground.targets[:_MOST_TESTS]:
@@ -55,7 +69,7 @@ def _distance(left: str, right: str) -> float:
     if type(values[0]) is type(values[1]) is int and abs(values[0] - values[1]) == 1:
         return _OFF_BY_ONE
     if all(isinstance(value, int | float) for value in values):
-        return min(_value_bits(left), _value_bits(right)) / 2 + max(_value_bits(left), _value_bits(right)) / 2
+        return (_value_bits(left) + _value_bits(right)) / 2
     matched = sum(block.size for block in SequenceMatcher(None, left, right, autojunk=False).get_matching_blocks())
     return min(_MOST_BITS, 2 + 1.5 * log2(1 + max(len(left), len(right)) - matched))
 
@@ -106,8 +120,3 @@ def _checks_from_failure(ground: Ground, result: TestResult) -> list[Syntax]:
         and statement.end_point.row + 1 >= frame.line
         and _ASSERTION.match(text(statement))
     ]
-
-
-def measures(ground: Ground) -> dict[str, float]:
-    bits = failure_bits(ground) or [0]
-    return {"first failure": bits[0], "other failures": log1p(sum(bits[1:])), "later checks": log1p(later_bits(ground))}

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from regraft.asg.source import Source
 from regraft.reflect.gate.revision import Revision
-from regraft.reflect.model.protocol import BranchingModel, Chat
+from regraft.reflect.model.protocol import BranchingModel
 from regraft.reflect.model.tokens import Tokens
 
 # In lines. Those after the edit show whether the code still reads on as it did.
@@ -12,37 +12,39 @@ _BEFORE, _FAR_BEFORE, _AFTER, _LONGEST = 14, 24, 3, 30
 
 
 class Odds:
+    """The model reads bare code. With the failure in a prompt its odds are much the same, and cost twice the tokens."""
+
     def __init__(self, model: BranchingModel, deadline: float, tokens_left: float) -> None:
-        self._model, self._deadline, self._tokens_left = model, deadline, tokens_left
+        self.model, self._deadline, self._tokens_left = model, deadline, tokens_left
         self.spent = Tokens()
 
-    def gain(self, revisions: Sequence[Revision], chat: Chat) -> float | None:
-        """In log odds. None if the edit is too long to read, or time ran out."""
+    def gain(self, revisions: Sequence[Revision]) -> float | None:
+        """In log odds. None if the edit is too long to read, or a budget ran out."""
         gain = 0.0
         for revision in revisions:
             first, old_last, new_last = revision.extent
             if max(old_last, new_last) - first > _LONGEST:
                 return None
-            opening = ("```python\n" if chat else "") + f"# {revision.before.path}\n" + _lead_in(revision.before, first)
-            old = self._log_odds(chat, opening, revision.before.lines(first, old_last + _AFTER))
-            new = self._log_odds(chat, opening, revision.after.lines(first, new_last + _AFTER))
+            opening = f"# {revision.before.path}\n{_lead_in(revision.before, first)}"
+            old = self.log_odds(opening, revision.before.lines(first, old_last + _AFTER))
+            new = self.log_odds(opening, revision.after.lines(first, new_last + _AFTER))
             if old is None or new is None:
                 return None
             gain += new - old
         return gain
 
-    def _log_odds(self, chat: Chat, opening: str, code: str) -> float | None:
+    def log_odds(self, opening: str, code: str) -> float | None:
         # A token is at least two characters, in all but odd texts.
-        length = len(opening + code) + sum(len(message.content) for message in chat)
-        if self.spent.total + length / 2 > self._tokens_left:
+        if self.spent.total + len(opening + code) / 2 > self._tokens_left:
             return None
-        reading, spent = self._model.read(chat, opening, code.rstrip() + "\n", self._deadline)
+        reading, spent = self.model.read((), opening, code.rstrip() + "\n", self._deadline)
         self.spent += spent
         return sum(step.taken.log_odds for step in reading.steps) if reading.steps else None
 
 
 def _lead_in(source: Source, line: int) -> str:
     """From the start of the file or of the function, if that is near, so that edits there share the model's cache."""
-    starts = [1, *(row for row in range(2, line) if source.lines(row, row).lstrip().startswith(("def ", "async def ")))]
-    start = 1 if line <= _FAR_BEFORE else starts[-1]
-    return source.lines(start if line - start <= _FAR_BEFORE else line - _BEFORE, line - 1)
+    near = range(max(1, line - _FAR_BEFORE), line)
+    definitions = [row for row in near if source.lines(row, row).lstrip().startswith(("def ", "async def "))]
+    start = 1 if line <= _FAR_BEFORE else max(definitions, default=line - _BEFORE)
+    return source.lines(start, line - 1)

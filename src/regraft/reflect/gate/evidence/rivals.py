@@ -1,16 +1,41 @@
 """Whether other patches pass too, and behave differently."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
+from math import log1p
 
-from regraft.reflect.gate.behaviour import Behaviour, Place
+from regraft.reflect.gate.behaviour import Version
 
 
-def shares(priors: Sequence[float], places: Sequence[Sequence[Place]], behaviours: Sequence[Behaviour]) -> list[float]:
-    """For each patch, how much of the prior belief in all of them goes to those that do the same."""
+class Contest:
+    def __init__(
+        self, versions: Sequence[Version], priors: Sequence[float], names: Sequence[Set[str] | None], passing: int
+    ) -> None:
+        """`names` are those that each patch respells, if it only mends a reference. `passing` counts them all."""
+        self._versions, self._priors, self._names, self._passing = versions, priors, names, passing
+        places = range(len(versions))
+        self._agrees = [[one == other or self._agree(one, other) for other in places] for one in places]
 
-    def agree(one: int, other: int) -> bool:
-        is_same_place = places[one] == places[other] or not set(places[one]).isdisjoint(places[other])
-        return is_same_place and not behaviours[one].differences(behaviours[other])
+    def _agree(self, one: int, other: int) -> bool:
+        """To finish a rename and to undo it come to the same."""
+        if self._names[one] is not None and self._names[other] is not None:
+            differences = self._versions[one].after.differences(self._versions[other].after)
+            return self._names[one] == self._names[other] and not differences
+        return self._versions[one].agrees_with(self._versions[other])
 
-    every = range(len(priors))
-    return [sum(priors[other] for other in every if agree(one, other)) / sum(priors) for one in every]
+    def first_like(self, place: int) -> int:
+        return self._agrees[place].index(True)
+
+    def share(self, place: int) -> float:
+        """How much of the prior belief in all of them goes to those that do the same."""
+        backing = sum(prior for prior, same in zip(self._priors, self._agrees[place], strict=True) if same)
+        return backing / sum(self._priors)
+
+    def measures(self, place: int) -> dict[str, float]:
+        own, agrees = self._versions[place], self._agrees[place]
+        rivals = [other for other, same in zip(self._versions, agrees, strict=True) if not same]
+        narrowest = min((rival.changed_share for rival in rivals if rival.places == own.places), default=None)
+        return {
+            "no rival": self.share(place),
+            "many pass": log1p(self._passing - sum(agrees)),
+            "wider than a rival": 0 if narrowest is None else own.changed_share - narrowest,
+        }

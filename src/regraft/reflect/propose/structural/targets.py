@@ -19,6 +19,8 @@ from regraft.reflect.propose.structural.wording import likeness, style_likeness,
 _MOST_TARGETS = 11
 # Enough to see how a name is used, without reading a large repo whole.
 _MOST_PEERS = 30
+# With less evidence than this, the function is as likely to have been deleted.
+_ENOUGH = 0.1
 # What each kind of clue is worth when it points to one target alone. Those that share a clue share its worth.
 _WORTH = {"unreferenced": 0.6, "named": 0.3, "habit": 0.25, "word": 0.25, "parameter": 0.2, "near": 0.1}
 Clue = tuple[str, Hashable]
@@ -74,6 +76,8 @@ def _judged(name: str, sites: Sequence[Use], target: Target, fit: float, evidenc
     sibling = _is_sibling(name, sites, target)
     odds = (0.1 + 0.05 * likeness(name, target.name) + max(0, evidence)) * fit * style_likeness(name, target.name)
     odds *= 0.3 if sibling or target.bonus < 0 or _is_alongside(sites, target) else 1
+    is_code = bool(usage.calls(sites)) or (target.node is not None and target.node.kind == "function")
+    odds *= 0.3 if is_code and (sibling or evidence * min(1, fit) < _ENOUGH) else 1
     return Fit(target, odds / (odds + 0.2))
 
 
