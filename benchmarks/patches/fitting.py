@@ -7,7 +7,7 @@ import numpy as np
 
 from benchmarks.patches.rows import Row, Run
 from regraft.reflect.gate.signs import MODEL_SIGNS, SIGNS
-from regraft.reflect.gate.weighing import Weights, log_odds
+from regraft.reflect.gate.weighing import Weights, without_model
 
 _SHRINKAGE = 2.0
 _ROUNDS = 12
@@ -18,7 +18,7 @@ Example = tuple[Mapping[str, float], bool, float]
 def fit(runs: Sequence[Run]) -> Weights:
     examples = [(row.measured.evidence, row.right, _importance(run, row)) for run in runs for row in run.rows]
     signs = _regression(examples, {name: sign.direction for name, sign in SIGNS.items()})
-    read = [(each | {_OTHERS: log_odds(each, signs)}, *rest) for each, *rest in examples if each.get("read")]
+    read = [(each | {_OTHERS: without_model(each, signs)}, *rest) for each, *rest in examples if each.get("read")]
     model_signs = _regression(read, {name: sign.direction for name, sign in MODEL_SIGNS.items()} | {_OTHERS: 1})
     beside_model = model_signs.pop(_OTHERS)
     return Weights(signs, model_signs, beside_model, _means(examples, True), _means(examples, False))

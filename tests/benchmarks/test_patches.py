@@ -12,8 +12,8 @@ from regraft.asg.source import Source
 from regraft.reflect.gate.weighing import fitted_weights
 from regraft.reflect.propose.parsing import parsed
 
-SOUND = b"def combine(a, b):\n    return a + b\n"
-TESTS = b"from m import combine\ndef test_two():\n    assert combine(2, 2) == 4\n"
+SOUND = b"def fits(a, b):\n    return a <= b\n"
+TESTS = b"from m import fits\ndef test_two():\n    assert fits(2, 2)\n"
 
 
 def test_the_shipped_weights_are_those_that_the_labelled_set_gives():
@@ -24,12 +24,12 @@ def test_the_shipped_weights_are_those_that_the_labelled_set_gives():
 
 def test_upstreams_code_on_other_inputs_labels_a_patch_that_passes_every_test(tmp_path, monkeypatch):
     monkeypatch.setattr(cache, "FOLDER", tmp_path / "kept")
-    fault = Fault("minus", "student", "m.py", SOUND.replace(b"+", b"-"))
+    fault = Fault("bound", "student", "m.py", SOUND.replace(b"<=", b"<"))
     with Lab(Project("m", False, {"m.py": SOUND, "test_m.py": TESTS}, Path(sys.executable), (), (fault,))) as lab:
         harvester = Harvester(lab, fault)
         run = next(Measurer(harvester, None).runs(harvester.without_model(), []))
     labels = {row.diff.rpartition("return ")[2].strip(): row.right for row in run.rows}
-    assert (labels["a + b"], labels["a * b"]) == (True, False)
+    assert (labels["a <= b"], labels["a >= b"]) == (True, False)
 
 
 def test_each_kind_of_fault_can_be_seeded():

@@ -145,12 +145,11 @@ def test_what_a_patch_leaves_unused_is_removed(make_repo):
     assert fenced((repo / "banner.py").read_text()) == RIGHT_BANNER
 
 
-def test_an_order_dependent_test_is_named_and_never_counted(make_repo):
+def test_a_test_that_another_test_spoils_is_left_failing_and_bends_no_code(make_repo):
     leaky = "SEEN = []\ndef test_first():\n    SEEN.append(1)\ndef test_second():\n    assert not SEEN\n"
     repo = make_repo({**SHOP, "test_leaky.py": leaky})
     result = regraft.repair(repo, model="none", apply=True)
-    assert (result.status, result.mended) == ("partial", 1)
-    assert result.excused["test_leaky.py::test_second"].kind == "unstable"
+    assert (result.status, result.mended, list(result.failures)) == ("partial", 1, ["test_leaky.py::test_second"])
     assert (repo / "shop.py").read_text() == MENDED_TOTAL
 
 

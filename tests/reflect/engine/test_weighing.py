@@ -7,10 +7,10 @@ from tests.repos import BANNER, MENDED_TOTAL, SHOP, at_a_terminal, contents, reg
 from tests.repos import regraft as run_command
 from tests.scripted_server import fenced, scripted_server
 
-# 2 + 2 and 2 * 2 are both 4.
+# One yes or no, which `<=` and `>=` both give.
 TWO_WAYS = {
-    "m.py": "def combine(a, b):\n    return a - b\n",
-    "test_m.py": "from m import combine\ndef test_it():\n    assert combine(2, 2) == 4\n",
+    "m.py": "def fits(size, room):\n    return size < room\n",
+    "test_m.py": "from m import fits\ndef test_it():\n    assert fits(2, 2)\n",
 }
 LINE = {
     "line.py": "def first(items):\n    return items.pop()\n",
@@ -31,10 +31,10 @@ def test_patches_that_disagree_give_a_question_whose_answer_picks_one(make_repo)
     result = regraft_json(repo, "repair", "--model", "none", "--apply")
     assert (result["status"], contents(repo)["m.py"].decode()) == ("unrepaired", TWO_WAYS["m.py"])
     assert result["question"]["call"] in result["doubted"]["test"]
-    (times,) = [choice for choice in result["question"]["choices"] if "a * b" in choice["diff"]]
+    (other,) = [choice for choice in result["question"]["choices"] if "size >= room" in choice["diff"]]
     assert "choices 1 to" in regraft_json(repo, "approve", result["run"], "--choice", 9)["reason"]
-    assert times["test"] in run_command(repo, "approve", result["run"], "--choice", times["number"]).stdout
-    assert "a * b" in (repo / "m.py").read_text()
+    assert other["test"] in run_command(repo, "approve", result["run"], "--choice", other["number"]).stdout
+    assert "size >= room" in (repo / "m.py").read_text()
     regraft_json(repo, "undo", result["run"])
     with pytest.raises(regraft.RegraftError, match="--doubted"):
         regraft.approve(result["run"])
@@ -44,8 +44,8 @@ def test_patches_that_disagree_give_a_question_whose_answer_picks_one(make_repo)
 def test_a_terminal_is_asked_the_question(make_repo, typed, writes):
     repo = make_repo(TWO_WAYS)
     screen = at_a_terminal(repo, typed, "repair", "--model", "none", exit_code=1)
-    assert "Which is right? combine(" in screen
-    assert ("assert combine(" in screen, (repo / "m.py").read_text() != TWO_WAYS["m.py"]) == (writes, writes)
+    assert "Which is right? fits(" in screen
+    assert ("assert fits(" in screen, (repo / "m.py").read_text() != TWO_WAYS["m.py"]) == (writes, writes)
 
 
 def test_a_lucky_edit_does_not_end_the_run_before_the_model_is_asked(make_repo):

@@ -2,7 +2,7 @@
 
 import sys
 from contextlib import ExitStack
-from math import inf
+from math import inf, tanh
 from pathlib import Path
 
 import pytest
@@ -62,17 +62,18 @@ def test_every_sign_has_a_weight_of_its_own_direction():
 def test_exact_values_demand_more_than_a_yes_or_an_off_by_one(ground_for):
     checks = ("assert f(0)", "assert f(2) == 3", "assert f(500) == 620", "assert f(500) == 620 and f(30) == 37")
     found = [demands(ground_for("def f(n):\n    return n\n", check, name=str(n))) for n, check in enumerate(checks)]
-    assert [(each["exact result"], each["more checks"]) for each in found] == [(0, 0), (0, 0), (1, 0), (1, 1)]
+    bits = [each.first + each.beyond for each in found]
+    assert bits == sorted(set(bits))
 
 
-def test_a_loop_that_never_runs_strands_code_and_gives_one_answer(ground_for):
+def test_a_branch_that_never_runs_strands_code_and_gives_one_answer(ground_for):
     code = (
         "def prime(n):\n    for d in range(1, n):\n        if n % d == 0:\n            return False\n    return True\n"
     )
-    wrong, right = evidence(ground_for(code, "assert prime(7)"), ("(1, n)", "(n, 1)"), ("(1, n)", "(2, n)"))
-    assert (wrong["constant"], right["constant"], right["strands code"]) == (True, False, False)
+    wrong, right = evidence(ground_for(code, "assert prime(7)"), ("n % d == 0", "n % d < 0"), ("(1, n)", "(2, n)"))
+    assert [(each["constant"], each["strands code"]) for each in (wrong, right)] == [(True, True), (False, False)]
     assert wrong["no rival"] == right["no rival"] == 0.5
-    assert wrong.keys() <= SIGNS.keys()
+    assert wrong.keys() - SIGNS.keys() == {"bits"}
 
 
 def test_steering_round_the_failing_line_is_seen(ground_for):
@@ -96,7 +97,7 @@ def test_the_models_odds_compare_the_new_lines_with_the_old(ground_for):
             return Reading((0,), (Step(choice, ()),)), Tokens(prompt=10)
 
     ground, odds = ground_for("def f(a, b):\n    return a - b\n", "assert f(2, 2) == 4"), Odds(LikesPlus(), inf, 1000)
-    assert [each["natural"] for each in evidence(ground, ("-", "+"), ("-", "*"), odds=odds)] == [5, 0]
+    assert [each["natural"] for each in evidence(ground, ("-", "+"), ("-", "*"), odds=odds)] == [tanh(5 / 4), 0]
     assert odds.spent.prompt == 40
     assert "natural" not in evidence(ground, ("-", "+"), odds=Odds(LikesPlus(), inf, 0))[0]
 

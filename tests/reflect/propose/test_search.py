@@ -77,8 +77,8 @@ CASES = {
 def test_search_finds_the_natural_fix(make_repo, code, test, fix):
     repo = make_repo({"m.py": code, "test_m.py": f"import pytest\nfrom m import *\ndef test_f():\n    {test}\n"})
     result = regraft.repair(repo, model="none")
-    assert result.status == "repaired"
-    assert fix in "\n".join(line for line in result.diff.splitlines() if line.startswith(("+ ", "+H")))
+    offered = result.diff or result.doubted.diff
+    assert fix in "\n".join(line for line in offered.splitlines() if line.startswith(("+ ", "+H")))
 
 
 def test_a_deletion_is_shown_and_never_applied_unasked(make_repo):
@@ -87,7 +87,7 @@ def test_a_deletion_is_shown_and_never_applied_unasked(make_repo):
         {"m.py": code, "test_m.py": "from m import f\ndef test_f():\n    assert f([2, 1, 3]) == [2, 1, 3]\n"}
     )
     result = regraft.repair(repo, model="none", apply=True)
-    assert (result.status, result.applied, result.doubted.reason) == ("unrepaired", False, "it only deletes code")
+    assert (result.status, result.applied, "takes code away" in result.doubted.reason) == ("unrepaired", False, True)
     assert (repo / "m.py").read_text() == code
 
 
@@ -95,7 +95,7 @@ def test_a_loosened_assertion_is_doubted(make_repo):
     code = "def f(a, b):\n    assert a > 0 and b > 0\n    return a + b\n"
     repo = make_repo({"m.py": code, "test_m.py": "from m import f\ndef test_f():\n    assert f(2, -5) == -3\n"})
     result = regraft.repair(repo, model="none")
-    assert (result.status, result.doubted.reason) == ("unrepaired", "it changes an assertion in the code")
+    assert (result.status, "-    assert a > 0 and b > 0" in result.doubted.diff) == ("unrepaired", True)
 
 
 def test_an_edit_that_nothing_calls_for_is_doubted(make_repo):
@@ -128,7 +128,7 @@ TEST_READY = "from m import *\ndef test_ready():\n    assert ready([1, 3, 5]) ==
 def test_a_flip_that_may_belong_in_the_caller_or_the_callee_is_doubted(make_repo):
     result = regraft.repair(make_repo({"m.py": DUE.format("<", ""), "test_m.py": TEST_READY}), model="none")
     assert result.status == "unrepaired"
-    assert "cannot tell whether the fault is here or in m.due" in result.doubted.reason
+    assert result.question.call.startswith(("due(", "ready("))
 
 
 def test_a_new_test_of_a_result_that_was_kept_in_a_variable_is_doubted(make_repo):
@@ -137,7 +137,7 @@ def test_a_new_test_of_a_result_that_was_kept_in_a_variable_is_doubted(make_repo
     test = "from m import f\ndef test_f():\n    assert f({'NAME': ''}) == 'nobody'\n"
     result = regraft.repair(make_repo({"m.py": code, "test_m.py": test}), model="none")
     assert result.status == "unrepaired"
-    assert "cannot tell whether the fault is here or in m.name" in result.doubted.reason
+    assert "if not found:" in result.doubted.diff
 
 
 def test_a_callee_that_a_passing_test_vouches_for_leaves_the_caller_at_fault(make_repo):

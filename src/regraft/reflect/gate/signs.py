@@ -12,7 +12,7 @@ class Sign:
     backing: str = ""
 
 
-_BY_CHANCE = "it was one of many edits tried, and the failing tests check so little that a wrong one could pass"
+BY_CHANCE = "it was one of many edits tried, and the failing tests check so little that a wrong one could pass"
 _NO_CLUE = "little says that this is the name that was meant, and the old one may have been deleted"
 
 SIGNS = {
@@ -24,9 +24,8 @@ SIGNS = {
     "guess": Sign(0),
     "few tries": Sign(1, backing="it passed within a few tries"),
     "large suite": Sign(1, "the tests are too few to show what else it changes", "many other tests still pass"),
-    "exact result": Sign(1, _BY_CHANCE, "the failing test asks for an exact result"),
-    "more checks": Sign(1, "it had only one check to meet, and a wrong edit could meet that by chance"),
-    "demanding checks": Sign(1, _BY_CHANCE, "the failing tests ask for results that are hard to hit by chance"),
+    "exact result": Sign(1, BY_CHANCE, "the failing test asks for an exact result"),
+    "demanding checks": Sign(1, BY_CHANCE, "the failing tests ask for results that are hard to hit by chance"),
     "called for": Sign(1, "nothing in the failure points to this edit", "the failure points to this edit"),
     "long way": Sign(-1, "the failing test runs so much code that this edit may only make up for a fault elsewhere"),
     "likely place": Sign(1, "little says that the fault is in this function", "the failure points to this function"),
@@ -46,7 +45,6 @@ SIGNS = {
     "pinned": Sign(1, "hardly any passing test runs the lines that it changes", "passing tests run its lines"),
     "mends the call": Sign(1, backing="the changed function itself now gives the failing test another result"),
     "changes much": Sign(-1, "it changes the result for many inputs that no test checks", "it changes little else"),
-    "breaks other calls": Sign(-1, "inputs close to the tests' own worked before, and now raise an error"),
     "strands code": Sign(-1, "some code that used to run is no longer reached"),
     "constant": Sign(-1, "it gives the same result for every input that was tried"),
     "steers round": Sign(-1, "it steers round the line that failed, and does not mend it"),

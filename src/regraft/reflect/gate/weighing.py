@@ -2,18 +2,20 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cache
-from math import exp
+from math import exp, inf, log
 from pathlib import Path
 
 import msgspec
 from msgspec import Struct
 
 from regraft.reflect.gate.evidence import Evidence, Measured
-from regraft.reflect.gate.signs import MODEL_SIGNS, SIGNS
+from regraft.reflect.gate.signs import BY_CHANCE, MODEL_SIGNS, SIGNS
 
 WEIGHTS_FILE = Path(__file__).with_name("weights.json")
 # The least chance at which a patch is believed. A higher one loses many right patches, and few wrong ones.
 _ENOUGH = 0.9
+# For the most promising of many edits, before any test. Set and not fitted, so that one yes or no is never enough.
+_BEST_PRIOR_ODDS = 4
 
 
 class Weights(Struct, frozen=True):
@@ -59,13 +61,21 @@ def log_odds(evidence: Evidence, weights: Mapping[str, float]) -> float:
     return sum(weight * evidence.get(name, 0) for name, weight in weights.items())
 
 
+def without_model(evidence: Evidence, signs: Mapping[str, float]) -> float:
+    """In log odds. For an edit that was picked from many, each bit of the failing checks at most doubles the odds."""
+    return min(log_odds(evidence, signs), log(_BEST_PRIOR_ODDS) + evidence.get("bits", inf) * log(2))
+
+
 def _weight(evidence: Evidence, weights: Weights) -> Weight:
-    by_sign = weights.signs
+    total, by_sign = without_model(evidence, weights.signs), weights.signs
+    is_limited = total < log_odds(evidence, by_sign)
     if evidence.get("read"):
+        total = weights.beside_model * total + log_odds(evidence, weights.model_signs)
         by_sign = {name: weights.beside_model * weight for name, weight in by_sign.items()} | weights.model_signs
-    chance = 1 / (1 + exp(-log_odds(evidence, by_sign)))
-    reason = _backing(evidence, by_sign, weights) if chance >= _ENOUGH else _doubt(evidence, by_sign, weights)
-    return Weight(chance, chance >= _ENOUGH, reason, resolves="reference" in evidence)
+    chance, resolves = 1 / (1 + exp(-total)), "reference" in evidence
+    if chance >= _ENOUGH:
+        return Weight(chance, True, _backing(evidence, by_sign, weights), resolves)
+    return Weight(chance, False, BY_CHANCE if is_limited else _doubt(evidence, by_sign, weights), resolves)
 
 
 def _doubt(evidence: Evidence, by_sign: Mapping[str, float], weights: Weights) -> str:

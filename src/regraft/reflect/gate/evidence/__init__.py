@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from math import log, log1p
+from math import log, log1p, tanh
 
 from regraft.asg.patch import Patch
 from regraft.reflect.gate.behaviour import Behaviours
@@ -11,16 +11,16 @@ from regraft.reflect.gate.evidence.odds import Odds
 from regraft.reflect.gate.references import respelled
 from regraft.reflect.gate.revision import Revision, revisions
 
-# By the name of each sign. One that is left out counts as 0.
+# By the name of each sign. One that is left out counts as 0. "bits" is no sign: it limits what they add up to.
 Evidence = dict[str, float]
 # Each is run on the tests' calls and their variations.
 _MOST_MEASURED = 6
-# Among this many candidates, one that passes may as well be chance as among hundreds.
-_A_CROWD = 20
+# Among a few candidates none passes by chance. In a crowd of this many, one may as well as among hundreds.
+_A_FEW, _A_CROWD = 3, 12
 # Keeps a logarithm finite.
 _LEAST = 0.003
-# In log odds. The model is no surer of anything for saying more than this.
-_SUREST = 12
+# In log odds. Which way the model leans says much, and how far beyond this says little.
+_SURE = 4
 
 
 @dataclass(frozen=True)
@@ -58,17 +58,18 @@ def gather(behaviours: Behaviours, passing: Sequence[Passing], odds: Odds | None
         if names[place] is not None:
             evidence = {"reference": 1, "likely name": each.support, "only name": contest.share(place)}
         else:
-            sole = max(0, 1 - log(each.tried) / log(_A_CROWD))
+            sole = min(1, max(0, log(_A_CROWD / each.tried) / log(_A_CROWD / _A_FEW)))
             # What only tells of luck matters as far as the patch was picked from a crowd.
-            by_luck = demands | contest.measures(place)
+            by_luck = demands.measures() | contest.measures(place)
             by_luck |= {"called for": log(each.support + _LEAST), "likely place": log(each.suspicion + _LEAST)}
             by_luck |= edit.fitting(ground, changed) | effects.breadth(version)
             # Against a single check, the only patch that passes may still be the wrong one.
-            by_luck["confirmed alone"] = demands["more checks"] * by_luck["no rival"]
-            by_luck["confirmed bound"] = demands["more checks"] * edit.moves_a_bound(changed)
+            by_luck["confirmed alone"] = (demands.beyond > 0) * by_luck["no rival"]
+            by_luck["confirmed bound"] = (demands.beyond > 0) * edit.moves_a_bound(changed)
             evidence = {"guess": 1, "few tries": sole, "large suite": sole * log1p(len(ground.outcome.passed))}
             evidence |= {name: (1 - sole) * value for name, value in by_luck.items()}
             evidence |= edit.measures(changed) | effects.measures(ground, changed, version)
+            evidence |= {"bits": demands.first + demands.beyond} if sole < 1 else {}
             evidence |= _by_model(odds, changed)
         found.append(Measured(index, chosen[contest.first_like(place)], evidence))
     return found
@@ -86,4 +87,4 @@ def _by_model(odds: Odds | None, changed: Sequence[Revision]) -> Evidence:
     gain = odds.gain(changed) if odds else None
     if gain is None:
         return {}
-    return {"read": 1, "natural": max(-2 * _SUREST, min(gain, _SUREST)), "longer": log1p(edit.growth(changed))}
+    return {"read": 1, "natural": tanh(gain / _SURE), "longer": log1p(edit.growth(changed))}

@@ -24,7 +24,6 @@ def measures(ground: Ground, revisions: Sequence[Revision], version: Version) ->
     return {
         "pinned": log1p(_pins(ground, revisions)),
         "mends the call": any(differ(*pair) for pair in failing),
-        "breaks other calls": _breaks(version) and not any(new.raised for _, new in failing),
         "strands code": bool(lost and after.samples),
         "constant": bool(outcomes) and len(outcomes[1]) == 1 < len(outcomes[0]),
         "steers round": _steers_round(ground, moves, version),
@@ -45,10 +44,6 @@ def _pins(ground: Ground, revisions: Sequence[Revision]) -> int:
     return sum(
         any(not r.replaced_lines.isdisjoint(trace.get(r.before.path, ())) for r in revisions) for trace in traces
     )
-
-
-def _breaks(version: Version) -> bool:
-    return any(new.raised and not old.raised for old, new in version.pairs)
 
 
 def _steers_round(ground: Ground, moves: Mapping[str, Mapping[int, int]], version: Version) -> bool:

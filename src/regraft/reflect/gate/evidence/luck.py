@@ -1,6 +1,7 @@
 """How hard the failing tests are to pass by chance, in bits: each bit halves that chance."""
 
 import re
+from dataclasses import dataclass
 from difflib import SequenceMatcher
 from math import log1p, log2
 
@@ -21,18 +22,28 @@ _MOST_TESTS = 20
 _ASSERTION = re.compile(r"assert\b|self\.assert|with (pytest\.raises|self\.assertRaises)")
 
 
-def demands(ground: Ground) -> dict[str, float]:
-    """An edit is found by way of the first check. Those beyond it are met unseen, and so count for more."""
-    first, *others = sorted(_failure_bits(ground), reverse=True) or [0.0]
-    beyond = min(_MOST_IN_ALL, sum(others) + _later_bits(ground))
+@dataclass(frozen=True)
+class Demands:
+    """An edit is found by way of the first check. Those beyond it are met unseen."""
+
+    first: float
+    beyond: float
+    # Lines of the repo's code that the first failing test ran. An edit to any of them may make up for the fault.
+    way: int
+
+    def measures(self) -> dict[str, float]:
+        return {
+            "exact result": self.first > _OFF_BY_ONE,
+            "demanding checks": log1p(self.beyond),
+            "long way": log1p(self.way),
+        }
+
+
+def demands(ground: Ground) -> Demands:
+    first, *others = sorted(_failure_bits(ground), reverse=True) or [_TRUTH]
     ran = ground.outcome.trace.lines.get(ground.targets[0], {})
-    return {
-        "exact result": first > _OFF_BY_ONE,
-        "more checks": beyond > 0,
-        "demanding checks": log1p(beyond),
-        # An edit anywhere on the way may make up for the fault.
-        "long way": log1p(sum(len(ran[file]) for file in ran if file not in ground.protected)),
-    }
+    way = sum(len(ran[file]) for file in ran if file not in ground.protected)
+    return Demands(first, min(_MOST_IN_ALL, sum(others) + _later_bits(ground)), way)
 
 
 def _failure_bits(ground: Ground) -> list[float]:
