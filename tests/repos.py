@@ -68,3 +68,8 @@ def at_a_terminal(repo, typed, *words, exit_code=0, **variables):
             pass  # how Linux says that the other side has closed
     assert process.wait() == exit_code
     return seen.decode()
+
+
+def offered(result):
+    """The run's best patch, believed or not."""
+    return result.doubted.diff if result.doubted else result.diff

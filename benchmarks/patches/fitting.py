@@ -6,7 +6,7 @@ from statistics import fmean
 import numpy as np
 
 from benchmarks.patches.rows import Row, Run
-from regraft.reflect.gate.signs import MODEL_SIGNS, SIGNS
+from regraft.reflect.gate.signs import MODEL_SIGNS, SIGNS, counted
 from regraft.reflect.gate.weighing import Weights, without_model
 
 _SHRINKAGE = 2.0
@@ -37,7 +37,7 @@ def _regression(examples: Sequence[Example], directions: Mapping[str, int]) -> d
     labels, importance = (np.array([example[column] for example in examples], float) for column in (1, 2))
     names = list(directions)
     while True:
-        values = np.array([[example[0].get(name, 0) for name in names] for example in examples], float)
+        values = np.array([[counted(name, example[0]) for name in names] for example in examples], float)
         scale = np.where(values.std(axis=0) > 0, values.std(axis=0), 1)
         shrinkage = np.array([_SHRINKAGE if directions[name] else 0.01 for name in names])
         weights = _newton(values / scale, labels, importance, shrinkage)

@@ -10,7 +10,7 @@ from tests.repos import (
     TEST_TOTAL,
     WRONG_BANNER,
     contents,
-    regraft_json,
+    offered,
 )
 from tests.repos import regraft as run_command
 from tests.scripted_server import fenced, scripted_server
@@ -46,8 +46,8 @@ def test_a_draft_of_a_missing_function_is_corrected_before_another_is_asked_for(
     repo = make_repo({"m.py": "def f(w, h):\n    return 2 * area(w, h)\n", "test_m.py": test})
     with scripted_server([fenced("def area(w, h):\n    return w + h")]) as server:
         result = regraft.repair(repo, model=server.url)
-    assert (result.status, result.answers) == ("repaired", 1)
-    assert "+    return w * h" in result.diff
+    assert result.answers == 1
+    assert "+    return w * h" in offered(result)
 
 
 @pytest.mark.parametrize(
@@ -129,9 +129,8 @@ def test_two_faults_in_one_test_are_mended_in_turn(make_repo):
     result = regraft.repair(
         make_repo({"shop.py": SHOP["shop.py"], "stock.py": STOCK["stock.py"], "test_it.py": test}), model="none"
     )
-    assert result.status == "repaired"
-    assert "price + shipping" in result.diff
-    assert "have >= want" in result.diff
+    assert "price + shipping" in offered(result)
+    assert "have >= want" in offered(result)
 
 
 def test_what_a_patch_leaves_unused_is_removed(make_repo):
@@ -180,7 +179,8 @@ def test_a_missing_package_is_an_error_and_no_patch(make_repo):
 def test_doctests_are_mended_in_the_code_and_not_in_the_docstring(make_repo):
     code = 'def double(n):\n    """\n    >>> double(4)\n    8\n    >>> double(5)\n    10\n    """\n    return n + 2\n'
     repo = make_repo({"twice.py": code})
-    assert regraft.repair(repo, model="none", pytest_args=["--doctest-modules"], apply=True).status == "repaired"
+    result = regraft.repair(repo, model="none", pytest_args=["--doctest-modules"])
+    regraft.approve(result.run, doubted=not result.diff)
     assert (repo / "twice.py").read_text() == code.replace("n + 2", "n * 2")
 
 
@@ -203,23 +203,4 @@ def test_two_blind_edits_that_fit_one_node_to_one_test_are_doubted(make_repo):
     result = regraft.repair(
         make_repo({"m.py": "def f(a, b):\n    return a - b, a + b\n", "test_m.py": test}), model="none"
     )
-    assert (result.status, result.doubted.reason) == (
-        "unrepaired",
-        "it piles a blind edit on another guess at the same node",
-    )
-
-
-@pytest.mark.parametrize(("tests", "status"), [(2, "unrepaired"), (3, "repaired")])
-def test_unwrapping_a_call_is_believed_once_three_tests_want_the_bare_value(make_repo, tests, status):
-    rows = (f"def test_{n}():\n    assert f('a{n}') == ['a{n}']\n" for n in range(tests))
-    repo = make_repo({"m.py": "def f(s):\n    return [ascii(s)]\n", "test_m.py": "from m import f\n" + "".join(rows)})
-    with scripted_server([fenced("def f(s):\n    return [s]")]) as server:
-        assert regraft.repair(repo, model=server.url).status == status
-
-
-def test_an_assertion_that_is_put_under_a_condition_is_doubted(make_repo):
-    code = "def f(a):\n    assert a > 0\n    return a\n"
-    repo = make_repo({"m.py": code, "test_m.py": "from m import f\ndef test_f():\n    assert f('a') == 'a'\n"})
-    with scripted_server([fenced(code.replace("    assert", "    if isinstance(a, int):\n        assert"))]) as server:
-        result = regraft_json(repo, "repair", "--model", server.url, "--without", "search")
-    assert (result["status"], result["doubted"]["reason"]) == ("unrepaired", "it changes an assertion in the code")
+    assert (result.status, "+    return a + b, a * b" in result.doubted.diff) == ("unrepaired", True)

@@ -55,6 +55,13 @@ def test_a_lucky_edit_does_not_end_the_run_before_the_model_is_asked(make_repo):
     assert "+    return items.pop(0)" in (result.diff or result.doubted.diff)
 
 
+def test_a_model_that_cannot_be_asked_leaves_the_doubted_patch_on_offer(make_repo):
+    repo = make_repo(LINE)
+    with scripted_server([401]) as server:
+        done = run_command(repo, "repair", "--model", server.url)
+    assert (done.returncode, "401" in done.stdout, "--doubted" in done.stdout) == (2, True, True)
+
+
 def test_a_strongly_backed_edit_needs_no_model(make_repo):
     with scripted_server([500]) as server:
         assert regraft.repair(make_repo(SHOP), model=server.url).status == "repaired"

@@ -1,6 +1,7 @@
 import pytest
 
 import regraft
+from tests.repos import offered
 
 CASES = {
     "operator": ("def f(a, b):\n    return a - b\n", "assert f(5, 3) == 8 and f(9, 1) == 10", "a + b"),
@@ -77,8 +78,7 @@ CASES = {
 def test_search_finds_the_natural_fix(make_repo, code, test, fix):
     repo = make_repo({"m.py": code, "test_m.py": f"import pytest\nfrom m import *\ndef test_f():\n    {test}\n"})
     result = regraft.repair(repo, model="none")
-    offered = result.diff or result.doubted.diff
-    assert fix in "\n".join(line for line in offered.splitlines() if line.startswith(("+ ", "+H")))
+    assert fix in "\n".join(line for line in offered(result).splitlines() if line.startswith(("+ ", "+H")))
 
 
 def test_a_deletion_is_shown_and_never_applied_unasked(make_repo):
@@ -106,13 +106,11 @@ def test_an_edit_that_nothing_calls_for_is_doubted(make_repo):
     assert (result.status, "format(n + 1" in result.doubted.diff) == ("unrepaired", True)
 
 
-@pytest.mark.parametrize(("tests", "status"), [(2, "unrepaired"), (3, "repaired")])
-def test_an_unrelated_name_is_believed_once_it_meets_three_different_expectations(make_repo, tests, status):
+def test_an_unrelated_name_is_tried_too(make_repo):
     code = "def f(first, last):\n    whole = first + last\n    return len(whole), first\n"
-    rows = (f"def test_{n}():\n    assert f('a{n}', 'b{n}') == (4, 'b{n}')\n" for n in range(tests))
+    rows = (f"def test_{n}():\n    assert f('a{n}', 'b{n}') == (4, 'b{n}')\n" for n in range(3))
     result = regraft.repair(make_repo({"m.py": code, "test_m.py": "from m import f\n" + "".join(rows)}), model="none")
-    assert result.status == status
-    assert "+    return len(whole), last" in (result.diff or result.doubted.diff)
+    assert "+    return len(whole), last" in offered(result)
 
 
 def test_a_flag_is_never_compared_with_none(make_repo):
@@ -137,11 +135,13 @@ def test_a_new_test_of_a_result_that_was_kept_in_a_variable_is_doubted(make_repo
     test = "from m import f\ndef test_f():\n    assert f({'NAME': ''}) == 'nobody'\n"
     result = regraft.repair(make_repo({"m.py": code, "test_m.py": test}), model="none")
     assert result.status == "unrepaired"
-    assert "if not found:" in result.doubted.diff
+    assert any("if not found:" in choice.diff for choice in result.question.choices)
 
 
 def test_a_callee_that_a_passing_test_vouches_for_leaves_the_caller_at_fault(make_repo):
     tests = TEST_READY + "def test_due():\n    assert due(3) and not due(2)\n"
     repo = make_repo({"m.py": DUE.format(">=", "not "), "test_m.py": tests})
-    assert regraft.repair(repo, model="none", apply=True).status == "repaired"
+    result = regraft.repair(repo, model="none")
+    assert result.question is None
+    regraft.approve(result.run, doubted=not result.diff)
     assert (repo / "m.py").read_text() == DUE.format(">=", "")

@@ -68,7 +68,7 @@ def _drive(run: Run, progress: Progress, options: Mapping[str, Any], wishes: Wis
     result = result_of(run.state, run.store)
     if wishes.as_json:
         print_json(result)
-    elif result.status == "error":
+    elif result.status == "error" and not result.doubted:
         fail(result.reason, as_json=False)
     else:
         print_lines(terminal.next_steps(result))
@@ -81,7 +81,7 @@ def _settle(run: Run, wishes: Wishes) -> Mapping[str, Any] | None:
     assert ending
     if wishes.patch_file and ending.offer:
         wishes.patch_file.write_bytes(exact_diff(ending.offer.changes))
-    if not wishes.as_json and ending.status != "error":
+    if not wishes.as_json and (ending.status != "error" or ending.doubted):
         print_lines(terminal.outcome(result_of(run.state, run.store)))
     can_ask = not (wishes.apply or wishes.as_json) and sys.stdin.isatty() and sys.stdout.isatty()
     if can_ask and run.state.decision in ("none", "waiting"):

@@ -17,6 +17,7 @@ from regraft.reflect.engine.contest import to_weigh_again
 from regraft.reflect.engine.route import Step, route
 from regraft.reflect.engine.settings import Settings, amended
 from regraft.reflect.engine.state import Ending, State
+from regraft.reflect.engine.steps.conclude import with_doubted
 from regraft.reflect.engine.steps.propose import fetch
 from regraft.reflect.engine.store import Store
 from regraft.sandbox.interpreter import find_python
@@ -56,7 +57,12 @@ class Run:
                     self.record("resume", Change("the repo has changed", start_over=True))
                 while step := route(self.state):
                     self.watcher.starting(step.__name__, self.state)
-                    self.record(step.__name__, self._take(step, bench))
+                    try:
+                        self.record(step.__name__, self._take(step, bench))
+                    except RegraftError as error:
+                        # A model that cannot be reached must not cost the user a patch that passes.
+                        ending = with_doubted(self.state, bench, Ending("error", str(error)))
+                        self.record("error", Change(str(error), ending=ending))
         except RegraftError as error:
             self.record("error", Change(str(error), ending=Ending("error", str(error))))
 

@@ -9,7 +9,7 @@ import msgspec
 from msgspec import Struct
 
 from regraft.reflect.gate.evidence import Evidence, Measured
-from regraft.reflect.gate.signs import BY_CHANCE, MODEL_SIGNS, SIGNS
+from regraft.reflect.gate.signs import BY_CHANCE, MODEL_SIGNS, SIGNS, counted, relevance
 
 WEIGHTS_FILE = Path(__file__).with_name("weights.json")
 # The least chance at which a patch is believed. A higher one loses many right patches, and few wrong ones.
@@ -47,18 +47,23 @@ def fitted_weights() -> Weights:
 
 
 def weighed(measured: Sequence[Measured], weights: Weights) -> dict[int, Weight]:
-    """By each patch's index, the best first. Patches that behave alike share a weight, and the likeliest leads them."""
+    """By each patch's index, the best first. Patches that behave alike share a weight."""
     own = {each.index: _weight(each.evidence, weights) for each in measured}
     shared = {}
     for each in measured:
         alike = [own[other.index] for other in measured if other.like == each.like]
         shared[each.index] = max(alike, key=lambda weight: (weight.believed, weight.chance))
-    ranked = sorted(measured, key=lambda each: (-shared[each.index].chance, -each.evidence.get("natural", 0)))
+
+    def rank(each: Measured) -> tuple[float, float, float]:
+        """A whole answer comes before a lucky edit, which may agree with it only on the calls that were tried."""
+        return shared[each.index].chance, each.evidence.get("few tries", 0), each.evidence.get("natural", 0)
+
+    ranked = sorted(measured, key=rank, reverse=True)
     return {each.index: shared[each.index] for each in ranked}
 
 
 def log_odds(evidence: Evidence, weights: Mapping[str, float]) -> float:
-    return sum(weight * evidence.get(name, 0) for name, weight in weights.items())
+    return sum(weight * counted(name, evidence) for name, weight in weights.items())
 
 
 def without_model(evidence: Evidence, signs: Mapping[str, float]) -> float:
@@ -93,6 +98,6 @@ def _backing(evidence: Evidence, by_sign: Mapping[str, float], weights: Weights)
 
 
 def _beside(means: Mapping[str, float], evidence: Evidence, by_sign: Mapping[str, float]) -> dict[str, float]:
-    """What each sign adds, beyond what it adds on average. Only a sign that the patch shows can speak for it."""
+    """What each sign adds, beyond what it adds on average."""
     shown = [name for name in by_sign if name in evidence]
-    return {name: by_sign[name] * (evidence[name] - means.get(name, 0)) for name in shown}
+    return {name: by_sign[name] * relevance(name, evidence) * (evidence[name] - means.get(name, 0)) for name in shown}

@@ -17,12 +17,7 @@ def conclude(state: State, bench: Bench) -> Change:
     if not state.stages:
         reason = f"{state.stop} No run of the suite was finished: raise --max-seconds."
         return Change(reason, ending=Ending("error", reason))
-    useful = [stage for stage in state.stages if stage.mended and stage.digest not in state.rejected]
-    useful.sort(key=lambda stage: (-stage.mended, -stage.chance, len(stage.operations)))
-    best = next((stage for stage in useful if not doubt_of(state, bench, stage)), None)
-    ending = _without_patch(state)
-    if useful and useful[0].mended > (best.mended if best else 0):
-        ending = _with_doubted(state, bench, useful[0], ending)
+    best, ending = _best_believed(state, bench), with_doubted(state, bench, _without_patch(state))
     if not best:
         return Change(ending.status, ending=ending)
     runs = bench.sandbox.fresh_runs
@@ -53,12 +48,26 @@ def _changes(bench: Bench, stage: Stage) -> tuple[FileChange, ...]:
     return changes_between(bench.graph().sources, bench.changed(stage.operations))
 
 
-def _with_doubted(state: State, bench: Bench, stage: Stage, ending: Ending) -> Ending:
+def _useful(state: State) -> list[Stage]:
+    stages = [stage for stage in state.stages if stage.mended and stage.digest not in state.rejected]
+    return sorted(stages, key=lambda stage: (-stage.mended, -stage.chance, len(stage.operations)))
+
+
+def _best_believed(state: State, bench: Bench) -> Stage | None:
+    return next((stage for stage in _useful(state) if not doubt_of(state, bench, stage)), None)
+
+
+def with_doubted(state: State, bench: Bench, ending: Ending) -> Ending:
+    """With the doubted patch that mends most, if that is more than any believed one does."""
+    stage, believed = next(iter(_useful(state)), None), _best_believed(state, bench)
+    if not stage or (believed and believed.mended >= stage.mended):
+        return ending
+    is_whole = ending.status == "unrepaired" and not stage.failures
     question = stage.question
     rivals = [state.stages[choice.index] for choice in question.choices] if question else []
     return replace(
         ending,
-        reason=ending.reason if stage.failures else f"A patch passes the tests, on too little evidence. {state.stop}",
+        reason=f"A patch passes the tests, on too little evidence. {ending.reason}" if is_whole else ending.reason,
         doubted=_doubted_offer(state, bench, stage),
         question=question,
         choices=tuple(_doubted_offer(state, bench, rival) for rival in rivals),
@@ -67,8 +76,7 @@ def _with_doubted(state: State, bench: Bench, stage: Stage, ending: Ending) -> E
 
 def _doubted_offer(state: State, bench: Bench, stage: Stage) -> Offer:
     tests = [operation.weight.test for operation in stage.operations if operation.weight]
-    if stage.question:
-        tests.append(f"Test what `{stage.question.call}` should do.")
+    tests += [f"Test what `{each.question.call}` should do." for each in state.lineage(stage) if each.question]
     doubt = doubt_of(state, bench, stage) or "another patch passes too"
     return Offer(stage.id, _changes(bench, stage), doubt, " ".join(dict.fromkeys(filter(None, tests))))
 

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from regraft.reflect.engine.bench import Bench
 from regraft.reflect.engine.change import Change, merged
 from regraft.reflect.engine.contest import cheap_rivals, due
-from regraft.reflect.engine.keeping import as_only_stage
+from regraft.reflect.engine.keeping import as_only_stage, mends_its_group
 from regraft.reflect.engine.plan import PROPOSERS, after_attempt, closed, priority
 from regraft.reflect.engine.state import Hypothesis, Stage, State, Work
 
@@ -55,7 +55,7 @@ def _needless(state: State) -> list[Hypothesis]:
         alike = [each for each in state.plan if not set(origin.tests).isdisjoint(each.tests)]
         asking = [each for each in alike if PROPOSERS[each.proposer].asks_model and each.stage == origin.stage]
         here = [each for each in asking if each.suspect.node == origin.suspect.node] or asking
-        if stage.chance >= _LIKELY and any(each.exchanges for each in here):
+        if stage.chance >= _LIKELY and mends_its_group(state, stage) and any(each.exchanges for each in here):
             found += [each for each in alike if each.status == "open"]
     return found
 

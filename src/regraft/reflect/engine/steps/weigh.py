@@ -99,6 +99,7 @@ def _as_passing(
         support=alone.support * prod(each.operations[-1].candidate.support for each in guesses),
         suspicion=alone.suspicion,
         tried=alone.tried + sum(tried_for(state, state.origin_of(each)[0]) for each in guesses),
+        in_steps=True,
     )
 
 

@@ -1,7 +1,7 @@
 """What can be measured of the patches that pass for one group of failures. Each measure is a sign in `signs.py`."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import log, log1p, tanh
 
 from regraft.asg.patch import Patch
@@ -31,6 +31,8 @@ class Passing:
     suspicion: float
     # How many candidates its proposer has had tried for these failures.
     tried: int
+    # Whether it was found in several steps. Each was then led by a check of its own, and none was met unseen.
+    in_steps: bool = False
 
     @property
     def prior(self) -> float:
@@ -58,21 +60,30 @@ def gather(behaviours: Behaviours, passing: Sequence[Passing], odds: Odds | None
         if names[place] is not None:
             evidence = {"reference": 1, "likely name": each.support, "only name": contest.share(place)}
         else:
-            sole = min(1, max(0, log(_A_CROWD / each.tried) / log(_A_CROWD / _A_FEW)))
-            # What only tells of luck matters as far as the patch was picked from a crowd.
-            by_luck = demands.measures() | contest.measures(place)
-            by_luck |= {"called for": log(each.support + _LEAST), "likely place": log(each.suspicion + _LEAST)}
-            by_luck |= edit.fitting(ground, changed) | effects.breadth(version)
-            # Against a single check, the only patch that passes may still be the wrong one.
-            by_luck["confirmed alone"] = (demands.beyond > 0) * by_luck["no rival"]
-            by_luck["confirmed bound"] = (demands.beyond > 0) * edit.moves_a_bound(changed)
-            evidence = {"guess": 1, "few tries": sole, "large suite": sole * log1p(len(ground.outcome.passed))}
-            evidence |= {name: (1 - sole) * value for name, value in by_luck.items()}
-            evidence |= edit.measures(changed) | effects.measures(ground, changed, version)
-            evidence |= {"bits": demands.first + demands.beyond} if sole < 1 else {}
+            evidence = {"guess": 1, **edit.measures(changed), **effects.measures(ground, changed, version)}
+            if each.tried < _A_CROWD:
+                evidence["few tries"] = min(1, log(_A_CROWD / each.tried) / log(_A_CROWD / _A_FEW))
+                evidence["large suite"] = log1p(len(ground.outcome.passed))
+            if each.tried > _A_FEW:
+                evidence |= contest.measures(place) | edit.fitting(ground, changed) | effects.breadth(version)
+                evidence |= _by_luck(each, demands, contest.share(place), changed)
             evidence |= _by_model(odds, changed)
         found.append(Measured(index, chosen[contest.first_like(place)], evidence))
     return found
+
+
+def _by_luck(passing: Passing, demands: luck.Demands, share: float, changed: Sequence[Revision]) -> Evidence:
+    demands = replace(demands, beyond=0) if passing.in_steps else demands
+    # Against a single check, the only patch that passes may still be the wrong one.
+    is_confirmed = demands.beyond > 0
+    return {
+        **demands.measures(),
+        "bits": demands.first + demands.beyond,
+        "called for": log(passing.support + _LEAST),
+        "likely place": log(passing.suspicion + _LEAST),
+        "confirmed alone": is_confirmed * share,
+        "confirmed bound": is_confirmed and edit.moves_a_bound(changed),
+    }
 
 
 def _likeliest(passing: Sequence[Passing]) -> list[int]:
