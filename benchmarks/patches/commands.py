@@ -10,7 +10,7 @@ from typing import Annotated
 import msgspec
 import typer
 
-from benchmarks.patches import fitting, rows, scoring, upstream
+from benchmarks.patches import fitting, rows, scoring, unseen, upstream
 from benchmarks.patches.cache import is_kept, kept
 from benchmarks.patches.harvest import Harvest, Harvester
 from benchmarks.patches.kept_results import KeptOdds
@@ -25,6 +25,7 @@ _FOLDS = 5
 
 app = typer.Typer(help="Make a labelled set of passing patches, and fit the weighing to it.", no_args_is_help=True)
 app.command("upstream")(upstream.main)
+app.command("unseen")(unseen.main)
 
 
 @app.command()

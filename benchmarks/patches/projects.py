@@ -12,7 +12,7 @@ from benchmarks.corpus.manifest import Json, cases, unseen_cases
 from benchmarks.corpus.releases import environment
 from benchmarks.corpus.tree import Tree, differing
 
-_PROGRAMS = Path(__file__).parent.parent / "programs"
+PROGRAMS = Path(__file__).parent.parent / "programs"
 _ENVIRONMENT = {"name": "programs", "version": "0", "test_deps": ["pytest==8.4.2"]}
 # For each package. The corpus's own bugs are all taken, and of the others only the first few.
 _MOST_UNSEEN_BUGS = 2
@@ -40,7 +40,7 @@ class Project:
 
 
 def project_names(quixbugs_folder: Path | None) -> list[str]:
-    names = [*_bugs_by_package(), *_programs()]
+    names = [*_bugs_by_package(), *programs_in(PROGRAMS)]
     return names + [f"quixbugs-{name}" for name in (quixbugs.programs(quixbugs_folder) if quixbugs_folder else ())]
 
 
@@ -51,7 +51,7 @@ def project_named(name: str, quixbugs_folder: Path | None = None) -> Project:
         return Project(name, False, case.fixed[0], case.python, case.pytest_args, faults)
     if name in _bugs_by_package():
         return _package(name)
-    return _program(_programs()[name])
+    return program_project(programs_in(PROGRAMS)[name])
 
 
 def _bugs_by_package() -> dict[str, list[Json]]:
@@ -79,12 +79,12 @@ def _faults(id: str, kind: str, broken: Tree, sound: Tree) -> Iterator[Fault]:
 
 
 @cache
-def _programs() -> dict[str, Json]:
-    tables = [tomllib.loads(path.read_text(encoding="utf-8")) for path in sorted(_PROGRAMS.glob("*.toml"))]
+def programs_in(folder: Path) -> dict[str, Json]:
+    tables = [tomllib.loads(path.read_text(encoding="utf-8")) for path in sorted(folder.glob("*.toml"))]
     return {program["name"]: program for table in tables for program in table["program"]}
 
 
-def _program(program: Json) -> Project:
+def program_project(program: Json) -> Project:
     name, source = program["name"], program["source"]
     tests = f"import pytest\n\nfrom {name} import *\n\n\n{program['tests']}"
     tree = {f"{name}.py": source.encode(), f"test_{name}.py": tests.encode()}
