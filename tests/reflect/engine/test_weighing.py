@@ -26,6 +26,17 @@ def test_strong_evidence_is_a_repair_and_says_why(make_repo):
     assert operation.evidence
 
 
+def test_a_keyword_is_mended_and_not_dropped_where_both_pass(make_repo):
+    code = (
+        "def label(text, shout=False):\n    return text.upper() if shout else text\n\n\n"
+        "def title(text, loud=False):\n    return label(text.strip(), loud=loud)\n"
+    )
+    tests = "import pytest\nfrom m import *\ndef test_title():\n    assert title(' a') == 'a'\n"
+    tests += "@pytest.mark.parametrize('n', range(300))\ndef test_label(n):\n    assert label(str(n)) == str(n)\n"
+    result = regraft.repair(make_repo({"m.py": code, "test_m.py": tests}), model="none")
+    assert "+    return label(text.strip(), shout=loud)" in (result.diff or result.doubted.diff)
+
+
 def test_patches_that_disagree_give_a_question_whose_answer_picks_one(make_repo):
     repo = make_repo(TWO_WAYS)
     result = regraft_json(repo, "repair", "--model", "none", "--apply")

@@ -102,6 +102,16 @@ def test_the_models_odds_compare_the_new_lines_with_the_old(ground_for):
     assert "natural" not in evidence(ground, ("-", "+"), odds=Odds(LikesPlus(), inf, 0))[0]
 
 
+def test_the_wording_of_an_error_costs_nothing():
+    class ByLetter:
+        def read(self, chat, opening, text, deadline):
+            return Reading((0,), tuple(Step(Choice(0, letter.encode(), -1.0), ()) for letter in text)), Tokens()
+
+    odds = Odds(ByLetter(), inf, 1000)
+    assert odds.log_odds("", 'raise KeyError(f"no {x} in the café")') == -len("raise KeyError()\n")
+    assert odds.log_odds("", 'return "no"') == -len('return "no"\n')
+
+
 @pytest.mark.parametrize(
     ("code", "check", "edits"),
     [

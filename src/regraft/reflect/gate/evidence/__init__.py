@@ -54,6 +54,7 @@ def gather(behaviours: Behaviours, passing: Sequence[Passing], odds: Odds | None
     names = [respelled(ground, passing[index].patch) for index in chosen]
     contest = rivals.Contest(versions, [passing[index].prior for index in chosen], names, len(passing))
     demands = luck.demands(ground)
+    any_resolves = any(each is not None for each in names)
     found = []
     for place, (index, version) in enumerate(zip(chosen, versions, strict=True)):
         each, changed = passing[index], revisions(ground.graph.sources, passing[index].patch)
@@ -61,10 +62,12 @@ def gather(behaviours: Behaviours, passing: Sequence[Passing], odds: Odds | None
             evidence = {"reference": 1, "likely name": each.support, "only name": contest.share(place)}
         else:
             evidence = {"guess": 1, **edit.measures(changed), **effects.measures(ground, changed, version)}
-            if each.tried < _A_CROWD:
-                evidence["few tries"] = min(1, log(_A_CROWD / each.tried) / log(_A_CROWD / _A_FEW))
+            # Taking a broken reference away always ends its error. So beside one that mends it, passing proves little.
+            tried = _A_CROWD if evidence["removes"] and any_resolves else each.tried
+            if tried < _A_CROWD:
+                evidence["few tries"] = min(1, log(_A_CROWD / tried) / log(_A_CROWD / _A_FEW))
                 evidence["large suite"] = log1p(len(ground.outcome.passed))
-            if each.tried > _A_FEW:
+            if tried > _A_FEW:
                 evidence |= contest.measures(place) | edit.fitting(ground, changed) | effects.breadth(version)
                 evidence |= _by_luck(each, demands, contest.share(place), changed)
             evidence |= _by_model(odds, changed)

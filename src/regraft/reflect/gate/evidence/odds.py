@@ -1,14 +1,17 @@
 """How much likelier a model with open logits finds the patched lines than the old ones."""
 
+import re
 from collections.abc import Sequence
+from itertools import accumulate
 
 from regraft.asg.source import Source
 from regraft.reflect.gate.revision import Revision
-from regraft.reflect.model.protocol import BranchingModel
+from regraft.reflect.model.protocol import BranchingModel, Step
 from regraft.reflect.model.tokens import Tokens
 
 # In lines. Those after the edit show whether the code still reads on as it did.
 _BEFORE, _FAR_BEFORE, _AFTER, _LONGEST = 14, 24, 3, 30
+_MESSAGE = re.compile(rb"""\braise [\w.]+\(\s*(?P<message>f?(?P<quote>["']).*(?P=quote))""")
 
 
 class Odds:
@@ -39,7 +42,16 @@ class Odds:
             return None
         reading, spent = self.model.read((), opening, code.rstrip() + "\n", self._deadline)
         self.spent += spent
-        return sum(step.taken.log_odds for step in reading.steps) if reading.steps else None
+        return _without_messages(reading.steps) if reading.steps else None
+
+
+def _without_messages(steps: Sequence[Step]) -> float:
+    """An error can be worded in any number of ways. So each way is unlikely, however right it is to raise."""
+    texts = [step.taken.text for step in steps]
+    messages = [range(*match.span("message")) for match in _MESSAGE.finditer(b"".join(texts))]
+    starts = accumulate(map(len, texts), initial=0)
+    placed = zip(starts, steps, strict=False)
+    return sum(step.taken.log_odds for start, step in placed if not any(start in each for each in messages))
 
 
 def _lead_in(source: Source, line: int) -> str:

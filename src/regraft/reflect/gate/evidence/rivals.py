@@ -36,6 +36,7 @@ class Contest:
         narrowest = min((rival.changed_share for rival in rivals if rival.places == own.places), default=None)
         return {
             "no rival": self.share(place),
-            "many pass": log1p(self._passing - sum(agrees)),
+            # Those that were not measured are taken to differ as often as those that were.
+            "many pass": log1p(self._passing * len(rivals) / len(agrees)),
             "wider than a rival": 0 if narrowest is None else own.changed_share - narrowest,
         }
