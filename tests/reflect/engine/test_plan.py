@@ -46,7 +46,8 @@ def test_a_draft_of_a_missing_function_is_corrected_before_another_is_asked_for(
     repo = make_repo({"m.py": "def f(w, h):\n    return 2 * area(w, h)\n", "test_m.py": test})
     with scripted_server([fenced("def area(w, h):\n    return w + h")]) as server:
         result = regraft.repair(repo, model=server.url)
-    assert result.answers == 1
+    proposers = [step.summary.split()[0] for step in result.steps if step.name == "propose"]
+    assert proposers[: proposers.index("search")].count("missing") == 1
     assert "+    return w * h" in offered(result)
 
 
