@@ -8,6 +8,7 @@ from tree_sitter import Node as Syntax
 from regraft.asg.graph import Graph
 from regraft.asg.schema import Node
 from regraft.asg.surgery.imports import Binding
+from regraft.asg.surgery.uses import IMPORTS
 from regraft.asg.syntax import DEFINITIONS, parts, text, walk
 
 _PLAIN_DECORATORS = (
@@ -20,13 +21,7 @@ _PLAIN_DECORATORS = (
     "unique",
     "final",
 )
-_INERT = (
-    "import_statement",
-    "import_from_statement",
-    "future_import_statement",
-    *DEFINITIONS,
-    "pass_statement",
-)
+_INERT = (*IMPORTS, *DEFINITIONS, "pass_statement")
 
 
 def may_have_effect(graph: Graph, binding: Binding) -> bool:

@@ -23,11 +23,15 @@ def _left_out_reaching(state: State, bench: Bench, stage: Stage) -> str:
     """A test that could not run here, in a file that imports changed code. It stopped too early for a trace to say."""
     graph, outcome = bench.graph(stage.operations), bench.store.outcome(stage.outcome)
     changed, passed = bench.changed(stage.operations).keys(), outcome.passed
+    first_in_file: dict[str, str] = {}
     for result in outcome.results:
         excuse = state.excused.get(result.id)
         is_left_out = excuse and excuse.kind == "environment" and result.id not in passed
-        if is_left_out and result.file in graph.sources and not changed.isdisjoint(files_loaded_by(graph, result.file)):
-            return result.id
+        if is_left_out and result.file in graph.sources:
+            first_in_file.setdefault(result.file, result.id)
+    for file, test in first_in_file.items():
+        if not changed.isdisjoint(files_loaded_by(graph, file)):
+            return test
     return ""
 
 

@@ -10,11 +10,10 @@ from msgspec import Struct
 from ruff import find_ruff_bin  # type: ignore[import-untyped]
 
 from regraft.asg.source import Source
+from regraft.asg.surgery.uses import IMPORTS
 from regraft.asg.syntax import bound_by, text, walk
 from regraft.errors import RegraftError
-from regraft.reflect.gate.revision import IMPORTS, Revision, enclosing
-
-_SIMPLE = ("expression_statement", "return_statement", "raise_statement")
+from regraft.reflect.gate.revision import SIMPLE_STATEMENTS, Revision, enclosing
 
 
 class Place(Struct, frozen=True):
@@ -49,7 +48,7 @@ def _is_written_by(revision: Revision, row: int) -> bool:
     statement = token
     while statement.parent and statement.parent.type not in ("block", "module"):
         statement = statement.parent
-    header = text(statement) if statement.type in _SIMPLE else line
+    header = text(statement) if statement.type in SIMPLE_STATEMENTS else line
     old, new = (_words(source.code.decode()) for source in (revision.before, revision.after))
     return new.count(_words(header)) > old.count(_words(header))
 

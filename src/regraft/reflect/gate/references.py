@@ -8,9 +8,10 @@ from collections.abc import Iterator
 from tree_sitter import Node as Syntax
 
 from regraft.asg.patch import Patch
+from regraft.asg.surgery.uses import IMPORTS
 from regraft.asg.syntax import parts, text
 from regraft.reflect.gate.ground import Ground
-from regraft.reflect.gate.revision import IMPORTS, functions_of, revisions
+from regraft.reflect.gate.revision import functions_of, revisions
 
 _WITHOUT_EFFECT = (*IMPORTS, "comment", "type", "line_continuation", "(", ")", ",")
 _NAME = re.compile(r"\w+(\.\w+)*")

@@ -13,7 +13,7 @@ from regraft.asg.source import Source
 from regraft.asg.syntax import DEFINITIONS, text, walk
 
 Span = tuple[int, int]
-IMPORTS = ("import_statement", "import_from_statement", "future_import_statement")
+SIMPLE_STATEMENTS = ("expression_statement", "return_statement", "raise_statement")
 LEAVES_BLOCK = ("return_statement", "raise_statement", "continue_statement", "break_statement")
 
 
@@ -60,7 +60,7 @@ class Revision:
         """The old lines that differ, the starts of their statements, and the line that follows each insertion."""
         lines = {line for (start, end), _ in self._hunks for line in range(start + 1, max(end, start + 1) + 1)}
         for node in self._touched[0]:
-            is_simple = node.type in ("expression_statement", "return_statement", "raise_statement")
+            is_simple = node.type in SIMPLE_STATEMENTS
             if is_simple and not lines.isdisjoint(range(node.start_point.row + 1, node.end_point.row + 2)):
                 lines.add(node.start_point.row + 1)
         return lines
