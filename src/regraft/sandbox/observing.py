@@ -14,12 +14,10 @@ _ADDRESS = re.compile(r"0x[0-9a-f]+")
 _MOST_RUN_ALONE = 20
 
 
-def observed(
-    sandbox: Sandbox, files: Files, *, known: Outcome | None = None, calls: bool = False, deadline: float = inf
-) -> Outcome:
+def observed(sandbox: Sandbox, files: Files, *, known: Outcome | None = None, deadline: float = inf) -> Outcome:
     """With the lines that each test ran."""
     while True:
-        outcome = sandbox.run(files, trace=True, calls=calls, known=known, deadline=deadline)
+        outcome = sandbox.run(files, trace=True, known=known, deadline=deadline)
         look = _SecondLook(sandbox, files, outcome, deadline)
         if not sandbox.let_through(reach.name for result in look.again.values() for reach in result.reached):
             return look.settled()
