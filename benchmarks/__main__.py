@@ -5,6 +5,7 @@ import typer
 from benchmarks import (
     graph_accuracy,
     graph_speed,
+    known_answers,
     locating,
     locating_cost,
     locating_set_up,
@@ -25,6 +26,7 @@ app.add_typer(patches.app, name="patches")
 for module in (
     graph_accuracy,
     graph_speed,
+    known_answers,
     locating,
     locating_cost,
     locating_set_up,

@@ -13,7 +13,7 @@ from benchmarks.saving import save
 from regraft.errors import RegraftError
 from regraft.reflect.model import store
 from regraft.reflect.model.choice import open_model
-from regraft.reflect.model.embedded import thread_count
+from regraft.reflect.model.cores import thread_count
 from regraft.reflect.model.protocol import Message, Request
 
 # Prompt tokens a second, and generated tokens a second, of one round.

@@ -20,17 +20,18 @@ from benchmarks.processes import plain_pytest_seconds, regraft
 from benchmarks.record import Record, Settings, append, cause_of_miss, load, rank_of, spent
 from benchmarks.saving import CHECKOUT, RESULTS, hardware
 from benchmarks.suites import Suite, Task, chosen, tasks
-from regraft.reflect.model.embedded import thread_count
+from regraft.reflect.model.cores import thread_count
 
 STRATEGIES = {
     "graph": [],
     "linear": ["--strategy", "linear"],
     "resample": ["--strategy", "resample"],
     "model-only": ["--without", "structural", "--without", "search"],
-    "no-model": ["--without", "branch", "--without", "rewrite"],
+    "no-model": ["--without", "branch", "--without", "reflect", "--without", "rewrite"],
     "no-structural": ["--without", "structural"],
     "no-search": ["--without", "search"],
     "no-branch": ["--without", "branch"],
+    "no-reflect": ["--without", "reflect"],
     "no-rewrite": ["--without", "rewrite"],
 }
 # Beyond its budget, a run may fetch a model and finish a last step.

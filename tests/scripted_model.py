@@ -1,5 +1,6 @@
 """Models that answer from a script, and situations to ask them about."""
 
+import json
 import math
 import re
 from textwrap import dedent
@@ -7,15 +8,19 @@ from textwrap import dedent
 from regraft.asg.graph import graph_of
 from regraft.asg.patch import patched
 from regraft.asg.source import Source
+from regraft.asg.surgery import perform
 from regraft.reflect.locate.suspect import Suspect
 from regraft.reflect.model.protocol import Choice, Reading, Reply, Step
 from regraft.reflect.model.tokens import Tokens
 from regraft.reflect.propose.candidate import Attempt, Exchange, Situation
 from regraft.sandbox import outcome
+from regraft.sandbox.inquiring import Interpreter
+from regraft.sandbox.probe import inquiries
 
 # How two families of tokenizers cut code: SmolLM2 joins a newline to the indent after it, Qwen to the signs before it.
 SMOLLM = r" ?\w+| ?[^\s\w]+|\s+(?!\S)|\s+"
 QWEN = r"[^\n\w]?\w+| ?[^\s\w]+\n*|\s*\n+|\s+(?!\S)|\s+"
+THIS_PYTHON = Interpreter(lambda kind, subjects: json.dumps(inquiries.answer(kind, subjects)))
 
 
 def text(code):
@@ -30,25 +35,35 @@ def situation(files, node, lines=(), ran=(), failure=None, **more):
     failed = outcome.TestResult("test_shop.py::test_it", "failed", file="test_shop.py", failure=failure)
     trace = outcome.Trace({failed.id: {found.file: tuple(ran)}})
     suspect = Suspect(node, found.file, found.qualname, 1.0, tuple(lines), "")
-    return Situation(graph, outcome.Outcome((failed,), 0.1, trace), (failed,), suspect, **more)
+    return Situation(graph, outcome.Outcome((failed,), 0.1, trace), (failed,), suspect, (suspect,), THIS_PYTHON, **more)
 
 
 def attempt(earlier=(), deadline=math.inf, tokens_left=10**6, seed=0):
-    return Attempt(tuple(Exchange(*pair) for pair in earlier), seed, deadline, tokens_left)
+    exchanges = tuple(Exchange(*pair) for pair in earlier)
+    return Attempt(exchanges, seed, deadline, tokens_left, exchanges)
 
 
 def results(given, proposal):
     """The suspect's file as each candidate leaves it."""
-    return [patched(given.graph.sources, c.patch)[given.suspect.file].code.decode() for c in proposal.candidates]
+    return [files[given.suspect.file] for files in changed_files(given, proposal)]
+
+
+def changed_files(given, proposal):
+    patches = (perform(given.graph, candidate.operations) for candidate in proposal.candidates)
+    return [{path: new.code.decode() for path, new in patched(given.graph.sources, patch).items()} for patch in patches]
 
 
 class ScriptedModel:
     """Gives one answer, and keeps what it was asked. A token is three characters."""
 
-    name, can_branch = "scripted", False
+    name, can_branch, can_think = "scripted", False, False
+    is_served = is_capable = True
 
     def __init__(self, answer="", ending="whole", context=8192):
         self.reply, self.ending, self.size, self.requests = answer, ending, context, []
+
+    def pace(self):
+        return None
 
     def context(self):
         return self.size
@@ -68,7 +83,7 @@ class ScriptedModel:
 class OpinionatedModel(ScriptedModel):
     """Believes in the old text, and less in each version of it that an (old, new) replacement makes."""
 
-    can_branch = True
+    can_branch, is_served, is_capable = True, False, False
 
     def __init__(self, *opinions, tokenizer=SMOLLM):
         super().__init__()

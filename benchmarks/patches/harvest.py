@@ -4,7 +4,9 @@ import dataclasses
 import random
 import time
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from contextlib import suppress
+from functools import cached_property, partial
+from math import inf
 
 from msgspec import Struct
 
@@ -12,26 +14,37 @@ from benchmarks.patches.lab import Lab, patch_to
 from benchmarks.patches.projects import Fault
 from benchmarks.patches.seeding import spoilings
 from benchmarks.patches.thinning import suites, thinned
-from regraft.asg.patch import Patch, patched
+from regraft.asg.patch import Edits, Patch, edits_of, patched
+from regraft.asg.surgery import perform
+from regraft.asg.surgery.performing import edited_nodes
 from regraft.asg.syntax import definition
+from regraft.errors import RegraftError
 from regraft.reflect.covering import tests_running
-from regraft.reflect.engine.plan import PROPOSERS, situation
-from regraft.reflect.gate.ground import edited_nodes
 from regraft.reflect.gate.screening import MOST_PASSING
 from regraft.reflect.locate.ranking import locate
 from regraft.reflect.locate.suspect import FailureGroup, Suspect
+from regraft.reflect.model.absent import NoModel
 from regraft.reflect.model.protocol import Model
+from regraft.reflect.propose.answer.reading import SUPPORT
 from regraft.reflect.propose.candidate import Attempt, Candidate, Situation
 from regraft.reflect.propose.parsing import parsed
+from regraft.reflect.propose.registry import proposers
 from regraft.reflect.protected import Protected
+from regraft.sandbox.inquiring import Interpreter
 from regraft.sandbox.outcome import Call
 from regraft.sandbox.session import Trial
 
-# As `rewrite` gives any answer.
-ANSWER_SUPPORT = 0.5
 _FLAWS = 4
 _ANSWER_SECONDS = 120
 _ANSWER_TOKENS = 8000
+
+
+class Proposed(Struct, frozen=True):
+    """A candidate as bytes, which is how it is kept."""
+
+    patch: Edits
+    summary: str
+    support: float
 
 
 class Round(Struct, frozen=True):
@@ -41,7 +54,7 @@ class Round(Struct, frozen=True):
     suspect: Suspect
     tried: int
     # Those that pass the suite, each with its place among the tried, from 1.
-    passing: tuple[tuple[int, Candidate], ...]
+    passing: tuple[tuple[int, Proposed], ...]
 
 
 class Harvest(Struct, frozen=True):
@@ -74,10 +87,12 @@ class Harvester:
         harvests = []
         for tests, group in self._located:
             rounds = []
-            for proposer, terms in PROPOSERS.items():
-                for suspect in group.suspects[: terms.suspects] if terms.without_model else ():
-                    facts = self._situation(tests, group, suspect, terms.needs_values)
-                    rounds.append(self._round(tests, proposer, suspect, terms.without_model(facts)))
+            first = self._situation(tests, group, group.suspects[0], needs_values=False)
+            for proposer in (proposers()["structural"], proposers()["search"]):
+                for lead in proposer.leads(first, NoModel()):
+                    facts = self._situation(tests, group, lead.suspect, proposer.terms.needs_values)
+                    proposal = proposer.propose(facts, NoModel(), Attempt((), 0, inf, 0))
+                    rounds.append(self._round(tests, proposer.name, lead.suspect, self._as_bytes(proposal.candidates)))
             harvests.append(Harvest(tests, group.tests, (*rounds, *self._known_answers(tests, group))))
         return harvests
 
@@ -90,7 +105,7 @@ class Harvester:
         answers = {}
         for proposer in ("branch",) if self.lab.project.is_package else ("branch", "rewrite"):
             attempt = Attempt((), 0, time.monotonic() + _ANSWER_SECONDS, _ANSWER_TOKENS)
-            answers[proposer] = PROPOSERS[proposer].asks_model(facts, model, attempt).candidates
+            answers[proposer] = self._as_bytes(proposers()[proposer].propose(facts, model, attempt).candidates)
         harvests = []
         for tests, group in self._located:
             same = [suspect for suspect in group.suspects[:5] if suspect.node == facts.suspect.node]
@@ -110,15 +125,29 @@ class Harvester:
         return [(tests, group) for tests, group in groups if group.suspects]
 
     def _situation(self, tests: Sequence[str], group: FailureGroup, suspect: Suspect, needs_values: bool) -> Situation:
-        facts = situation(self.graph, thinned(self.outcome, tests), group.tests, suspect, "")
+        outcome = thinned(self.outcome, tests)
+        results = {result.id: result for result in outcome.results}
+        failing, python = (
+            tuple(map(results.get, group.tests)),
+            Interpreter(partial(self.lab.sandbox.inquire, self.files)),
+        )
+        facts = Situation(self.graph, outcome, failing, suspect, group.suspects, python)
         node, key = facts.node, (group.tests[0], suspect.node)
         if needs_values and node.kind == "function" and key not in self._calls:
             place = node.file, node.start_line, node.end_line
             self._calls[key] = self.lab.sandbox.watch(self.files, group.tests[0], *place, known=self.outcome)
         return dataclasses.replace(facts, calls=self._calls.get(key, ()) if needs_values else ())
 
-    def _round(self, tests: Sequence[str], proposer: str, suspect: Suspect, candidates: Sequence[Candidate]) -> Round:
-        passing: list[tuple[int, Candidate]] = []
+    def _as_bytes(self, candidates: Sequence[Candidate]) -> list[Proposed]:
+        found = []
+        for candidate in candidates:
+            with suppress(RegraftError):
+                patch = edits_of(perform(self.graph, candidate.operations))
+                found.append(Proposed(patch, candidate.summary, candidate.support))
+        return found
+
+    def _round(self, tests: Sequence[str], proposer: str, suspect: Suspect, candidates: Sequence[Proposed]) -> Round:
+        passing: list[tuple[int, Proposed]] = []
         tried = 0
         for tried, candidate in enumerate(candidates, 1):
             if self.passes(candidate.patch, tests):
@@ -164,9 +193,9 @@ class Harvester:
         fix = patch_to(faulty, sound.data)
         places = {node.id for node in edited_nodes(self.graph, fix)}
         suspect = next((suspect for suspect in group.suspects if suspect.node in places), group.suspects[-1])
-        yield self._round(tests, "upstream", suspect, [Candidate(fix, "upstream's fix", ANSWER_SUPPORT)])
+        yield self._round(tests, "upstream", suspect, [Proposed(fix, "upstream's fix", SUPPORT)])
         for data in self._flawed:
-            candidate = Candidate(patch_to(faulty, data), "upstream's fix, with a flaw", ANSWER_SUPPORT)
+            candidate = Proposed(patch_to(faulty, data), "upstream's fix, with a flaw", SUPPORT)
             if candidate.patch and self.passes(candidate.patch, tests):
                 yield Round("flawed", suspect, 1, ((1, candidate),))
                 break

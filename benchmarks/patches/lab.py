@@ -18,9 +18,9 @@ from regraft.asg.graph import Graph, graph_of
 from regraft.asg.patch import Patch, rewritten
 from regraft.asg.schema import Node
 from regraft.asg.source import Edit, Source
+from regraft.asg.surgery.performing import edited_nodes
 from regraft.asg.syntax import definition
 from regraft.reflect.covering import tests_running
-from regraft.reflect.gate.ground import edited_nodes
 from regraft.reflect.propose.parsing import parsed
 from regraft.reflect.protected import Protected
 from regraft.sandbox.outcome import Outcome

@@ -8,9 +8,10 @@ from benchmarks.patches.kept_results import KeptTrials
 from benchmarks.patches.lab import patch_to
 from benchmarks.patches.seeding import RENAMED
 from regraft.asg.patch import Patch, patched
+from regraft.asg.surgery.performing import edited_nodes
 from regraft.reflect.covering import tests_running
 from regraft.reflect.gate.behaviour import Behaviours, Place, differ, functions_at
-from regraft.reflect.gate.ground import Ground, edited_nodes
+from regraft.reflect.gate.ground import Ground
 from regraft.reflect.protected import Protected
 from regraft.sandbox.outcome import ENDLESS, Sample, TestResult
 from regraft.sandbox.session import Trial

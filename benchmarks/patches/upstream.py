@@ -4,10 +4,10 @@ from itertools import groupby
 from math import inf
 
 from benchmarks.corpus.manifest import Json, cases
-from benchmarks.patches.harvest import ANSWER_SUPPORT
 from benchmarks.patches.lab import Lab, patch_to
 from benchmarks.patches.projects import Fault, project_named
 from benchmarks.saving import save
+from regraft.asg.surgery.performing import edit_spans
 from regraft.reflect.gate.behaviour import Behaviours
 from regraft.reflect.gate.evidence import Passing, gather
 from regraft.reflect.gate.ground import Ground
@@ -15,6 +15,7 @@ from regraft.reflect.gate.proof import prove
 from regraft.reflect.gate.screening import Screening
 from regraft.reflect.gate.weighing import fitted_weights, weighed
 from regraft.reflect.locate.ranking import locate
+from regraft.reflect.propose.answer.reading import SUPPORT
 from regraft.reflect.propose.candidate import Candidate
 
 
@@ -36,15 +37,15 @@ def _verdict(lab: Lab, fault: Fault) -> Json:
     group = locate(graph, outcome)[0]
     ground = Ground(lab.sandbox, graph, {fault.file: fault.data}, outcome, group.tests, inf)
     fix = patch_to(graph.sources[fault.file], lab.project.tree[fault.file])
-    screening = Screening(ground, [Candidate(fix, "upstream's fix", ANSWER_SUPPORT)], (), ())
+    screening = Screening(ground, [Candidate(edit_spans(fix), "upstream's fix", SUPPORT)], (), ())
     screening.try_next()
     if not screening.finalists:
         return {"verdict": "refused", "reason": screening.verdict}
     (finalist,) = screening.finalists
     if failed := [audit for audit in prove(ground, finalist, ()).audits if not audit.passed]:
         return {"verdict": "refused", "reason": failed[0].reason}
-    passing = Passing(finalist.candidate.patch, ANSWER_SUPPORT, group.suspects[0].score, tried=1)
+    passing = Passing(finalist.repair.patch, SUPPORT, group.suspects[0].score, tried=1)
     (weight,) = weighed(gather(Behaviours(ground), [passing], None), fitted_weights()).values()
-    is_whole = ground.files_after(finalist.candidate.patch) == ground.files_after(fix)
+    is_whole = ground.files_after(finalist.repair.patch) == ground.files_after(fix)
     verdict = "believed" if weight.believed else "doubted"
     return {"verdict": verdict, "chance": round(weight.chance, 2), "reason": weight.reason, "whole": is_whole}

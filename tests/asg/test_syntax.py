@@ -3,6 +3,7 @@ import inspect
 import pytest
 
 from regraft.asg import syntax
+from regraft.asg.scopes import local_names
 from tests.asg.graphs import graph
 
 CODE = '''
@@ -51,7 +52,9 @@ def test_parameters_agree_with_inspect():
 
 
 def test_local_names():
-    assert syntax.local_names(defined("m.f")) == {*"abcdehijklorstuvw", "walrus"}
+    source = graph(CODE).sources["m.py"]
+    function = source.tree.root_node.children[0].children[-1]
+    assert local_names(source, function) == {*"abcdehijklorstuvw", "walrus"}
 
 
 def test_statements_leave_out_the_docstring_and_comments():

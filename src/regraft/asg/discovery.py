@@ -1,6 +1,7 @@
 """Which files of a repo are its source."""
 
 import os
+import re
 from collections.abc import Collection, Iterator
 from io import FileIO
 from pathlib import Path
@@ -35,6 +36,13 @@ def discover(root: Path) -> Discovery:
         if path in found.problems or entry.name.endswith(_COMPILED) or entry.is_symlink():
             found.opaque.add(path.removesuffix(entry.name) + entry.name.partition(".")[0])
     return found
+
+
+def is_source_path(path: str) -> bool:
+    """Whether a file at this path, relative to the repo, would be source that an import could name."""
+    *folders, name = path.split("/")
+    is_module = name.endswith(".py") and name.removesuffix(".py").isidentifier()
+    return is_module and all(re.fullmatch(r"\w[\w .-]*", each) and not each.endswith(_NEVER_SOURCE) for each in folders)
 
 
 def _files(root: Path) -> Iterator[tuple[str, os.DirEntry[str]]]:

@@ -25,9 +25,10 @@ class Files(Struct, frozen=True):
     def including(self, changed: Iterable[Source]) -> "Files":
         problems, sources, facts = dict(self.problems), dict(self.sources), dict(self.facts)
         latest = {source.path: source for source in changed}
-        for path, found in read_all(list(latest.values())).items():
+        for path in latest:
             for known in (problems, sources, facts):
                 known.pop(path, None)
+        for path, found in read_all([source for source in latest.values() if source.exists]).items():
             if isinstance(found, str):
                 problems[path] = found
                 continue

@@ -1,7 +1,6 @@
 """The Abstract State Graph: a repo's definitions, how they use each other, and what a test run saw of them."""
 
 import gc
-import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from copy import copy
@@ -10,15 +9,15 @@ from pathlib import Path
 from typing import TypeVar
 
 from msgspec.structs import replace
-from rustworkx import PyDiGraph
+from rustworkx import PyDiGraph, bfs_layers, digraph_dijkstra_shortest_paths
 
 from regraft.asg.discovery import discover
 from regraft.asg.files import Files
-from regraft.asg.parsing import MAX_NESTING
+from regraft.asg.parsing import room_to_recurse
 from regraft.asg.resolve.edges import edges_of
 from regraft.asg.resolve.program import Program
 from regraft.asg.resolve.references import References
-from regraft.asg.schema import Edge, EdgeKind, Node, Reference
+from regraft.asg.schema import Edge, EdgeKind, Node, PatchTarget, Reference
 from regraft.asg.source import Source
 from regraft.errors import RegraftError
 
@@ -36,16 +35,15 @@ def graph_of(sources: Iterable[Source]) -> "Graph":
 
 @contextmanager
 def _building() -> Iterator[None]:
-    """Room to recurse to the stated nesting, and no collections while millions of lasting objects are made."""
-    limit, collecting = sys.getrecursionlimit(), gc.isenabled()
-    sys.setrecursionlimit(limit + 10 * MAX_NESTING)
+    """No collections while millions of lasting objects are made."""
+    collecting = gc.isenabled()
     gc.disable()
     try:
-        yield
+        with room_to_recurse():
+            yield
     except RecursionError:
         raise RegraftError("The repo's imports or base classes form a chain too long for Python to run.") from None
     finally:
-        sys.setrecursionlimit(limit)
         if collecting:
             # This moves them to the oldest generation, unexamined. Otherwise each generation would go through them.
             if not gc.get_freeze_count():
@@ -71,15 +69,43 @@ class Graph:
         self.nodes: Sequence[Node] = tuple(self._nodes.values())
         self._references: dict[str, list[Reference]] = {}
         self._by_line: dict[str, dict[int, Node]] = {}
+        self._by_kinds: dict[tuple[tuple[EdgeKind, ...], bool], PyDiGraph[Node, Edge]] = {}
         self._covering: Mapping[str, Sequence[str]] = {}
 
     @cached_property
     def digraph(self) -> "PyDiGraph[Node, Edge]":
         """For rustworkx's algorithms. Its indices are those of `nodes` and `edges`."""
+        return self.digraph_of(self.edges)
+
+    def digraph_of(self, edges: Iterable[Edge]) -> "PyDiGraph[Node, Edge]":
+        """Every node, with only these edges."""
         digraph: PyDiGraph[Node, Edge] = PyDiGraph()
         digraph.add_nodes_from(self.nodes)
-        digraph.add_edges_from((self._indices[edge.source], self._indices[edge.target], edge) for edge in self.edges)
+        digraph.add_edges_from((self._indices[edge.source], self._indices[edge.target], edge) for edge in edges)
         return digraph
+
+    def index(self, id: str) -> int:
+        return self._indices[id]
+
+    def reach(self, starts: Iterable[str], *kinds: EdgeKind, backwards: bool = False) -> list[Node]:
+        """The nodes and all that such edges lead to from them, the nearest first."""
+        layers = bfs_layers(self._following(kinds, backwards), [self._indices[id] for id in starts])
+        return [self.nodes[index] for layer in layers for index in layer]
+
+    def path(self, start: str, end: str, *kinds: EdgeKind) -> list[Node]:
+        """A shortest one along such edges, with both ends. Empty if there is none."""
+        first, last = self._indices[start], self._indices[end]
+        paths = digraph_dijkstra_shortest_paths(self._following(kinds, False), first, last)
+        return [self.nodes[index] for index in paths[last]] if last in paths else []
+
+    def _following(self, kinds: tuple[EdgeKind, ...], backwards: bool) -> "PyDiGraph[Node, Edge]":
+        if (kinds, backwards) not in self._by_kinds:
+            # rustworkx visits the edge that was added last first.
+            digraph = self.digraph_of(edge for edge in reversed(self.edges) if edge.kind in kinds)
+            if backwards:
+                digraph.reverse()
+            self._by_kinds[kinds, backwards] = digraph
+        return self._by_kinds[kinds, backwards]
 
     def __contains__(self, id: object) -> bool:
         return id in self._nodes
@@ -125,11 +151,7 @@ class Graph:
 
     def lineage(self, id: str) -> Sequence[Node]:
         """A class and all that it inherits from, external ones too, the nearest first."""
-        found = [self.node(id)]
-        for each in found:
-            bases = (self.node(edge.target) for edge in self.edges_from(each.id, "inherits"))
-            found += [base for base in bases if base not in found]
-        return found
+        return self.reach([self.node(id).id], "inherits")
 
     def references(self, file: str) -> Sequence[Reference]:
         """Resolved and dangling, by position. Local variables are left out."""
@@ -140,6 +162,15 @@ class Graph:
 
     def references_to(self, id: str) -> Sequence[Reference]:
         return self._by_target.get(id, ())
+
+    @cached_property
+    def patch_targets(self) -> Sequence[PatchTarget]:
+        """The names in strings that `mock.patch` and `monkeypatch` resolve."""
+        return [target for file in self.sources for target in References(self._program, file).patch_targets()]
+
+    def has_file(self, path: str) -> bool:
+        """Even one that was skipped, or that is a compiled module."""
+        return path in self.sources or path.removesuffix(".py") in self._files.without_source
 
     def updated(self, changed: Iterable[Source]) -> "Graph":
         """The graph after an edit. Only the changed files are parsed, and what a run saw is dropped."""
@@ -154,6 +185,7 @@ class Graph:
         static = {(edge.source, edge.target, edge.kind) for edge in self.edges}
         graph = copy(self)
         vars(graph).pop("digraph", None)
+        graph._by_kinds = {}
         graph.edges = [
             *(
                 replace(edge, observed=True) if (edge.source, edge.target, edge.kind) in pairs else edge

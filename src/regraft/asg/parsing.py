@@ -1,6 +1,10 @@
 """Parsing a file, within limits of size and nesting."""
 
 import re
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from tree_sitter import Node as Syntax
 
@@ -13,6 +17,19 @@ MAX_INDENTS = 200
 TOO_LARGE = f"skipped: larger than {MAX_BYTES // 1_000_000} MB"
 _TOO_DEEP = f"skipped: nested more than {MAX_NESTING} levels or {MAX_INDENTS} indents deep"
 _DEEP_INDENT = re.compile(rb"\n[ \t]{%d}" % MAX_INDENTS)
+_recursing = threading.RLock()
+
+
+@contextmanager
+def room_to_recurse() -> Iterator[None]:
+    """To the stated nesting."""
+    with _recursing:
+        limit = sys.getrecursionlimit()
+        sys.setrecursionlimit(limit + 10 * MAX_NESTING)
+        try:
+            yield
+        finally:
+            sys.setrecursionlimit(limit)
 
 
 def parse_or_skip(source: Source) -> Syntax | str:

@@ -5,7 +5,7 @@ from typing import Literal
 from msgspec import Struct
 
 NodeKind = Literal["module", "class", "function", "variable", "external"]
-EdgeKind = Literal["contains", "imports", "calls", "inherits", "reads", "decorates"]
+EdgeKind = Literal["contains", "imports", "calls", "inherits", "reads", "writes", "decorates"]
 ReferenceKind = Literal["name", "attribute", "module", "imported", "keyword"]
 MODULE_QUALNAME = "<module>"
 
@@ -57,3 +57,12 @@ class Reference(Struct, frozen=True, gc=False):
     owner: str | None
     # The node that it reaches. None: it dangles.
     target: str | None
+
+
+class PatchTarget(Struct, frozen=True):
+    """A dotted path that a test replaces. The bytes span the string's text, which may be only the path's last name."""
+
+    path: str
+    file: str
+    start_byte: int
+    end_byte: int

@@ -23,8 +23,8 @@ def parse(code: bytes) -> Tree:
     return Parser(PYTHON).parse(code)
 
 
-class Edit(Struct, frozen=True, order=True):
-    """Put `text` in place of bytes `start` to `end` of a file's `Source.code`."""
+class Edit(Struct, frozen=True, order=True, tag=True):
+    """Put `text` in place of bytes `start` to `end` of a file's `Source.code`. A file that is not there is created."""
 
     file: str
     start: int
@@ -38,6 +38,16 @@ class Source:
 
     path: str
     data: bytes
+    # False for a file that is yet to be created, or has been deleted. It reads as empty.
+    exists: bool = True
+
+    @staticmethod
+    def of(path: str, saved: bytes | None) -> "Source":
+        return Source(path, saved or b"", saved is not None)
+
+    @property
+    def saved(self) -> bytes | None:
+        return self.data if self.exists else None
 
     @cached_property
     def code(self) -> bytes:

@@ -13,12 +13,15 @@ from regraft.asg.schema import Node
 from regraft.asg.source import Source
 
 DEFINITIONS = ("function_definition", "class_definition")
+IMPORTS = ("import_statement", "import_from_statement", "future_import_statement")
+LEAVES_BLOCK = ("return_statement", "raise_statement", "continue_statement", "break_statement")
 COMPREHENSIONS = ("list_comprehension", "set_comprehension", "dictionary_comprehension", "generator_expression")
 # What a target of an assignment may be wrapped in: `a, (b, *c) = ...`.
 UNPACKINGS = frozenset(
     {"pattern_list", "tuple_pattern", "list_pattern", "list_splat_pattern", "as_pattern_target"}
     | {"tuple", "list", "list_splat", "expression_list", "parenthesized_expression"}
 )
+_PARAMETER_PARTS = ("typed_parameter", "list_splat_pattern", "dictionary_splat_pattern")
 _is_extra = attrgetter("is_extra")
 _TARGET_FIELDS = {
     "assignment": "left",
@@ -46,6 +49,12 @@ def walk(node: Syntax) -> Iterator[Syntax]:
         current = pending.pop()
         yield current
         pending.extend(reversed(current.children))
+
+
+def ancestors(node: Syntax) -> Iterator[Syntax]:
+    while node.parent:
+        node = node.parent
+        yield node
 
 
 def text(node: Syntax) -> str:
@@ -78,6 +87,42 @@ def statements(node: Syntax) -> list[Syntax]:
             skipped = docstring(suite.parent or suite)
             found += [part for part in parts(suite) if part != skipped and part.type != "case_clause"]
     return sorted(found, key=lambda statement: statement.start_byte)
+
+
+def unreachable(node: Syntax) -> list[list[Syntax]]:
+    """For each block below a node, the statements that follow one which always leaves it."""
+    found: list[list[Syntax]] = []
+    for block in walk(node):
+        if block.type != "block" or any(dead[0].start_byte <= block.start_byte < dead[-1].end_byte for dead in found):
+            continue
+        listed = parts(block)
+        last = next((index for index, statement in enumerate(listed[:-1]) if _always_leaves(statement)), None)
+        # A yield makes its function a generator even where it cannot be reached.
+        if last is not None and not any(part.type == "yield" for part in walk(block)):
+            found.append(listed[last + 1 :])
+    return found
+
+
+def _always_leaves(statement: Syntax) -> bool:
+    clauses = {part.type for part in statement.children}
+    if statement.type == "if_statement" and "else_clause" in clauses:
+        ways = [statement, *statement.children_by_field_name("alternative")]
+    elif statement.type == "try_statement":
+        ways = [part for part in statement.children if part.type in ("except_clause", "else_clause")]
+        ways += [] if "else_clause" in clauses else [statement]
+    else:
+        return statement.type in LEAVES_BLOCK
+    blocks = [parts(part) for way in ways for part in way.children if part.type == "block"]
+    return all(block and _always_leaves(block[-1]) for block in blocks)
+
+
+def is_stub(function: Syntax) -> bool:
+    """Whether a function does nothing, or only says that it is yet to be written."""
+    body = function.child_by_field_name("body")
+    if function.type != "function_definition" or body is None:
+        return False
+    code = [text(statement) for statement in parts(body) if statement != docstring(function)]
+    return all(line in ("pass", "...") or line.startswith("raise NotImplementedError") for line in code)
 
 
 def docstring(definition: Syntax) -> Syntax | None:
@@ -116,18 +161,13 @@ def _parameter(part: Syntax, kind: _ParameterKind) -> Parameter:
     )
 
 
-def local_names(function: Syntax) -> set[str]:
-    """The names that a function binds in its own scope, its parameters included."""
-    names, declared = {parameter.name for parameter in parameters(function)}, set[str]()
-    pending = function.children_by_field_name("body")
-    while pending:
-        node = pending.pop()
-        if node.type in ("global_statement", "nonlocal_statement"):
-            declared.update(map(text, parts(node)))
-        names.update(text(target) for target in bound_by(node))
-        if node.type not in (*DEFINITIONS, "lambda"):
-            pending.extend(node.named_children)
-    return names - declared
+def is_parameter(name: Syntax) -> bool:
+    while name.parent and name.parent.type in _PARAMETER_PARTS:
+        name = name.parent
+    parent = name.parent
+    if parent is None:
+        return False
+    return parent.type.endswith("parameters") or (parent.type.endswith("_parameter") and parent.children[0] == name)
 
 
 def bound_by(node: Syntax) -> list[Syntax]:

@@ -5,7 +5,7 @@ from difflib import get_close_matches
 from typing import Literal
 
 from msgspec import Struct
-from rustworkx import strongly_connected_components
+from rustworkx import bfs_layers, strongly_connected_components
 
 from regraft.asg.graph import Graph
 from regraft.asg.schema import Edge, Node
@@ -35,15 +35,10 @@ def select(graph: Graph, view: View) -> Selection:
     shown = _cycles(graph) if view.cycles else _at_level(graph, level)
     if view.focus is None:
         return shown
-    centre = [_holder(graph, find_node(graph, view.focus), level)]
-    for node in centre:
-        centre += graph.children(node.id)
-    near = {node.id for node in centre}
-    for _ in range(view.depth):
-        ends = {end for edge in shown.edges if edge.source in near or edge.target in near for end in _ends(edge)}
-        if ends <= near:
-            break
-        near |= ends
+    centre = graph.reach([_holder(graph, find_node(graph, view.focus), level).id], "contains")
+    neighbours = graph.digraph_of(shown.edges).to_undirected()
+    layers = bfs_layers(neighbours, [graph.index(node.id) for node in centre])
+    near = {graph.nodes[index].id for layer in layers[: view.depth + 1] for index in layer}
     return Selection(
         [node for node in shown.nodes if node.id in near],
         [edge for edge in shown.edges if near.issuperset(_ends(edge))],
@@ -99,9 +94,7 @@ def _cycles(graph: Graph) -> Selection:
     """Only imports that run when their module is imported can make a circle that fails."""
     modules = _at_level(graph, "module")
     imports = [edge for edge in modules.edges if not edge.deferred and not edge.type_checking]
-    importing, wanted = graph.digraph.copy(), set(imports)
-    for index in importing.filter_edges(lambda edge: edge not in wanted):
-        importing.remove_edge_from_index(index)
+    importing = graph.digraph_of(imports)
     groups = [group for group in strongly_connected_components(importing) if len(group) > 1]
     circle = {importing[index].id: number for number, group in enumerate(groups) for index in group}
     return Selection(

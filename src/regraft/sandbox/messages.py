@@ -42,6 +42,8 @@ class Job(Struct, frozen=True, kw_only=True):
     sampled: Functions = {}
     # Whether the sampled calls are also made with varied arguments.
     varies: bool = False
+    # In place of tests: a kind of question for the interpreter, and what to ask it of.
+    inquiry: tuple[str, tuple[str, ...]] | None = None
     # For a process that takes over from one that died: how many tests to pass over, which collectors to leave
     # alone, and the file and function of each hang so far.
     done: int = 0
@@ -67,6 +69,7 @@ class Event(Struct, frozen=True):
         "finished",
         "abandoned",
         "invalid",  # failure: a changed file does not compile
+        "answered",  # answer: JSON, for an inquiry
         "refused",  # reason: pytest's own
         "ready",  # a fork server has collected
         "declined",  # a fork server cannot do this soundly
@@ -84,6 +87,7 @@ class Event(Struct, frozen=True):
     measures_coverage: bool = False
     collects: bool = False
     reason: str = ""
+    answer: str = ""
     code: int = 0
     killed: bool = False
     lines: Lines = {}

@@ -38,6 +38,6 @@ class Quoter:
     def _frame(self, frame: Frame, files: Files) -> Frame:
         if frame.in_repo and frame.line > 0 and not frame.code:
             with suppress(OSError, SyntaxError, ValueError, IndexError):
-                lines = _lines(files[frame.file] if frame.file in files else self._read(frame.file))
+                lines = _lines((files[frame.file] or b"") if frame.file in files else self._read(frame.file))
                 return replace(frame, code=lines[frame.line - 1].strip()[:_LINE_LENGTH])
         return frame

@@ -33,6 +33,8 @@ __all__ = ["Files", "OutOfTime", "Sandbox", "Trial", "sweep"]
 _MOST_WORKERS = 8
 # A trial that nobody waits for may still end by itself, which spares its server a restart.
 _ABANDONED_SECONDS = 0.5
+# Enough to import every module of a large library.
+_INQUIRY_SECONDS = 40.0
 
 
 def _cores() -> int:
@@ -164,6 +166,14 @@ class Sandbox:
         until = self._deadline(deadline)
         with self._worker(until) as worker:
             return tuple(worker.run_imported(dict(files), files, job, until).watched)
+
+    def inquire(self, files: Files, kind: str, subjects: Sequence[str], *, deadline: float = inf) -> str:
+        """The interpreter's answers, as a list in JSON. Empty if it crashed or hung over them."""
+        limit = (_INQUIRY_SECONDS, _INQUIRY_SECONDS)
+        job = Job(tests=(), startup=limit, limit=limit, hurried=True, inquiry=(kind, tuple(subjects)))
+        until = self._deadline(deadline)
+        with self._worker(until) as worker:
+            return worker.run_imported(dict(files), files, job, until).answer
 
     def try_each(
         self, base: Files, known: Outcome, trials: Iterable[Trial], *, deadline: float = inf

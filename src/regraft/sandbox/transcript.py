@@ -23,6 +23,7 @@ class Transcript:
         self.watched: list[Call] = []
         self.configuration = Event("configured")
         self.declined = False
+        self.answer = ""
         self.invalid: Failure | None = None
         self._lines: dict[str, Lines] = {}
         self._turns: dict[str, Lines] = {}
@@ -97,8 +98,8 @@ class Transcript:
             case "absent":
                 collects = TestResult(event.id, "passed", kind="collection", file=event.id.partition("::")[0])
                 self.tests.append(collects if event.collects else self._absent(event.id))
-            case "finished" | "invalid":
-                self._finished, self.invalid = True, event.failure
+            case "finished" | "invalid" | "answered":
+                self._finished, self.invalid, self.answer = True, event.failure, event.answer
             case "declined":
                 self.declined = True
             case "refused" if any(result.failing for result in self.collectors.values()):

@@ -57,7 +57,8 @@ class Trials:
         job, files = self._job(trial), trial.files
         if job.tidy:
             return None  # A server's children would share one session, which each of them would finish.
-        if not job.tests or not all("::" in id for id in job.tests) or not all(path.endswith(".py") for path in files):
+        is_code = all(path.endswith(".py") and data is not None for path, data in files.items())
+        if not job.tests or not all("::" in id for id in job.tests) or not is_code:
             return None
         transcript = worker.run_swapped(self._base, {**self._base, **files}, job, self._deadline)
         return transcript.answers() if transcript else None
@@ -81,7 +82,7 @@ class Trials:
             limits={id: (cpu + more_cpu, wall + more_wall) for id, (cpu, wall) in limits.items()},
             hurried=True,
             values=False,
-            changed=tuple(path for path, data in trial.files.items() if self._base.get(path) != data),
+            changed=tuple(path for path, data in trial.files.items() if self._base.get(path, ...) != data),
             sampled=trial.sampled,
             # Code is called with arguments that no test gave it only where it can reach nothing of the user's.
             varies=self._policy.backend != "none" and not self._policy.network,

@@ -18,7 +18,8 @@ from regraft.sandbox.changes import Changes
 from regraft.sandbox.scratch import remove
 from regraft.sandbox.snapshot import Snapshot, check_copying_time
 
-Files = Mapping[str, bytes]
+# None for a file that is to be absent.
+Files = Mapping[str, bytes | None]
 _Signature = tuple[int, ...]
 
 
@@ -42,7 +43,7 @@ class Workspace:
         self.folder, self.copy = folder, folder / snapshot.place
         self._snapshot = snapshot
         self._expected: dict[str, dict[str, _Signature]] = {"": {}}
-        self._laid: dict[str, bytes] = {}
+        self._laid: dict[str, bytes | None] = {}
         # Folders made for new files. An empty one would still be a package.
         self._made: set[str] = set()
         self._places: dict[str, str] = {}
@@ -60,12 +61,18 @@ class Workspace:
     def lay(self, files: Files) -> None:
         """Call it straight after `reset`: no link that a test planted is left then."""
         wanted = {self._place(path): data for path, data in files.items()}
-        unwanted = {folder for folder in self._made if not any(_within(path, folder) for path in wanted)}
+        unwanted = {
+            folder
+            for folder in self._made
+            if not any(_within(path, folder) and wanted[path] is not None for path in wanted)
+        }
         self._made -= unwanted
         for path in (self._laid.keys() - wanted.keys()) | unwanted:
             self._restore(path)
         for path, data in wanted.items():
-            if self._laid.get(path) != data:
+            if data is None:
+                self._delete(path)
+            elif self._laid.get(path) != data:
                 self._write(path, data)
         self._changes.take(())
 
@@ -174,6 +181,11 @@ class Workspace:
             os.utime(file.fileno(), (stamp(data),) * 2)
             self._expected[folder][name] = _signature(os.fstat(file.fileno()))
         self._laid[path] = data
+
+    def _delete(self, path: str) -> None:
+        self._forget(path)
+        remove(self.folder / path)
+        self._laid[path] = None
 
     def _make_folder(self, folder: str) -> None:
         if folder not in self._expected:

@@ -2,12 +2,11 @@ import pytest
 
 from regraft.reflect.gate.proof import prove
 from regraft.reflect.gate.security import security_audit
-from regraft.reflect.gate.verdict import Finalist
-from regraft.reflect.propose.candidate import Candidate
+from regraft.reflect.gate.verdict import Finalist, Repair
 
 
 def failed_audits(ground, patch):
-    proof = prove(ground, Finalist(Candidate(patch, "", 1), ground.targets, complete=True), ())
+    proof = prove(ground, Finalist(Repair(patch, "", 1, ()), ground.targets, complete=True), ())
     return {audit.name: audit.reason for audit in proof.audits if not audit.passed}
 
 

@@ -17,7 +17,7 @@ class CopyingDecoder:
 
     context, can_rewind = 80, True
     vocabulary = SimpleNamespace(
-        prompt=lambda _: PROMPT, encode=lambda _: [], piece=lambda token: b"%d " % token, ends_answer=lambda _: False
+        prompt=lambda *_: PROMPT, encode=lambda _: [], piece=lambda token: b"%d " % token, ends_answer=lambda _: False
     )
 
     def __init__(self, batches_pay):

@@ -3,7 +3,7 @@
 from tree_sitter import Node as Syntax
 
 from regraft.asg.extract.annotations import annotated
-from regraft.asg.extract.expressions import attribute, identifier, in_role, is_starred, subscript
+from regraft.asg.extract.expressions import as_changed, attribute, identifier, in_role, is_starred, subscript
 from regraft.asg.extract.facts import (
     Attribute,
     Class,
@@ -153,6 +153,7 @@ def _augmented_assignment(reader: Reader, node: Syntax) -> None:
     target, *_, right = node.named_children
     current = reader.read(target)
     reader.read(right)
+    as_changed(current)
     if type(current) is Name:
         reader.bind(current.name, current, node.end_byte)
         if current.name == "__all__":
@@ -192,6 +193,7 @@ def _comprehension(reader: Reader, node: Syntax) -> Expression | None:
         # Only the first iterable is evaluated outside.
         if reader.scope is outer:
             reader.enter("comprehension")
+            reader.scopes[node] = reader.scope
         store(reader, target, item)
     value = container(reader.read(body), "value" if body.type == "pair" else "item")
     reader.scope = outer

@@ -2,7 +2,7 @@
 
 from tree_sitter import Node as Syntax
 
-from regraft.asg.extract.expressions import identifier, in_role, is_starred
+from regraft.asg.extract.expressions import as_changed, identifier, in_role, is_starred
 from regraft.asg.extract.facts import (
     Attribute,
     Call,
@@ -17,6 +17,7 @@ from regraft.asg.extract.facts import (
     container,
     either,
 )
+from regraft.asg.extract.patching import PATCHERS, read_patched
 from regraft.asg.extract.reader import Reader, reads, variable_of
 from regraft.asg.syntax import parts
 
@@ -25,8 +26,20 @@ _COLLECTORS = ("list", "tuple", "set", "frozenset", "sorted", "reversed", "iter"
 _REFLECTION = ("getattr", "hasattr", "setattr", "vars", "globals", "locals", "exec")
 _CONTAINER_READS = ("get", "pop", "popleft", "setdefault", "values", "items", "copy")
 _CONTAINER_WRITES = ("append", "appendleft", "add", "insert")
+_CHANGING = {
+    *_CONTAINER_WRITES,
+    "extend",
+    "update",
+    "setdefault",
+    "pop",
+    "popleft",
+    "remove",
+    "discard",
+    "clear",
+    "sort",
+}
 _KNOWN = {*_SPECIAL_METHODS, *_COLLECTORS, *_REFLECTION, *_CONTAINER_READS, *_CONTAINER_WRITES, "__setattr__"}
-_KNOWN |= {"super", "enumerate", "type", "cast", "update_wrapper", "deepcopy", "partial"}
+_KNOWN |= {"super", "enumerate", "type", "cast", "update_wrapper", "deepcopy", "partial", *_CHANGING, *PATCHERS}
 
 
 @reads("call")
@@ -41,6 +54,8 @@ def _call(reader: Reader, node: Syntax) -> Expression | None:
     reader.facts.calls.append(call)
     if (type(function) is not Attribute and type(function) is not Name) or function.name not in _KNOWN:
         return call
+    if function.name in PATCHERS:
+        read_patched(reader, call, listed)
     if type(function) is Attribute:
         return _method(reader, call, function) or _helper(reader, call, function.name) or call
     if function.name in _REFLECTION:
@@ -100,6 +115,8 @@ def _helper(reader: Reader, call: Call, name: str) -> Expression | None:
 
 
 def _method(reader: Reader, call: Call, method: Attribute) -> Expression | None:
+    if method.name in _CHANGING:
+        as_changed(method.object)
     if method.name in _CONTAINER_READS and not (method.name == "copy" and call.arguments):
         # Through a variable, or each link of `a.get().get()...` would double the work.
         owner = Variable("", [None])

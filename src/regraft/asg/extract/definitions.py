@@ -39,7 +39,7 @@ def _definition(reader: Reader, whole: Syntax) -> None:
         _type_parameters(reader, type_parameters)
     versions, reader.versions = reader.versions, Versions()
     defined = _class(reader, node, marks) if is_class else _function(reader, node, name, marks, scope)
-    reader.scope = defined
+    reader.scope = reader.scopes[node] = defined
     reader.read(node.child_by_field_name("body"))
     reader.scope, reader.holder, reader.method_of, reader.receiver = outer
     reader.versions = versions
@@ -130,7 +130,7 @@ def _lambda(reader: Reader, node: Syntax) -> None:
     outer = reader.scope
     function = Function("lambda", outer.file, outer, outer.definition, outer.caller, result=Variable("return", []))
     _parameters(reader, node.child_by_field_name("parameters"), function)
-    reader.scope = function
+    reader.scope = reader.scopes[node] = function
     reader.read(node.child_by_field_name("body"))
     reader.scope = outer
 

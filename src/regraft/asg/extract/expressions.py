@@ -19,6 +19,13 @@ def in_role(expression: Expression | None, role: Role) -> Expression | None:
     return expression
 
 
+def as_changed(expression: Expression | None) -> None:
+    while type(expression) is Operation:
+        expression = expression.operand
+    if type(expression) is Name or type(expression) is Attribute:
+        expression.changes = True
+
+
 def last_name(expression: Expression | None) -> str:
     return expression.name if type(expression) is Name or type(expression) is Attribute else ""
 
@@ -86,6 +93,8 @@ def is_starred(reader: Reader, node: Syntax) -> bool:
 def subscript(reader: Reader, node: Syntax, method: str = "__getitem__") -> Operation | None:
     first, *keys = node.named_children
     owner = reader.read(first)
+    if method != "__getitem__":
+        as_changed(owner)
     for key in keys:
         reader.read(key)
     key_type = keys[0].type if keys else ""

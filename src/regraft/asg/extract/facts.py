@@ -92,6 +92,8 @@ class Name(Struct, eq=False):
     variable: Variable | None = None
     # The variable, or the one version of it that this use can see.
     version: Variable | None = None
+    # Whether this use also changes the variable, as `+=`, `x[key] = ...` and `x.append(...)` do.
+    changes: bool = False
 
 
 class Attribute(Struct, eq=False):
@@ -102,6 +104,7 @@ class Attribute(Struct, eq=False):
     holder: Definition
     on_self: bool
     role: Role = "read"
+    changes: bool = False
 
 
 class Keyword(Struct, eq=False):
@@ -197,6 +200,8 @@ class Facts(Struct, eq=False):
     operations: list[Operation] = []
     assignments: list[Assignment] = []
     guards: list[Guard] = []
+    # The last name of each thing that `mock.patch` or `monkeypatch` replaces, and where its string starts.
+    patched: list[tuple[Attribute, int]] = []
     # `__all__`, where it is a plain list of strings.
     exports: list[str] | None = None
     # Attribute names that the file sets on, or asks of, objects other than `self`.

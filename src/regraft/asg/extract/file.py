@@ -9,13 +9,17 @@ from regraft.asg.source import Source
 
 
 def extract(source: Source, root: Syntax) -> Facts:
+    return read_file(source, root).facts
+
+
+def read_file(source: Source, root: Syntax) -> Reader:
     reader = Reader(source.path, source.code)
     reader.read_children(root)
     reader.facts.error_at = _first_error(root)
     _settle_names(reader.facts)
     _settle_returns(reader)
     _settle_fields(reader.facts)
-    return reader.facts
+    return reader
 
 
 def _first_error(root: Syntax) -> int | None:

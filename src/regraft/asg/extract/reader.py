@@ -68,6 +68,8 @@ class Reader:
         self.returns: list[tuple[Function, Expression]] = []
         self.type_checking = False
         self.versions = Versions()
+        # By the function, lambda, class or comprehension that opens each.
+        self.scopes: dict[Syntax, Scope] = {}
 
     def read(self, node: Syntax | None) -> Expression | None:
         return None if node is None else _RULES[node.kind_id](self, node)

@@ -75,6 +75,8 @@ class _Edges:
                 for found in origin.definitions:
                     if found.kind in kinds and not found.overload:
                         self._add(use.holder, self._ids[found], "reads", use.start)
+                    if found.kind == "variable" and (use.changes or use.role == "stored"):
+                        self._add(use.holder, self._ids[found], "writes", use.start)
             elif use.role == "read":
                 self._add(use.holder, self._nodes.of(origin), "reads", use.start)
 

@@ -6,7 +6,7 @@ from regraft.asg.extract.facts import Attribute, Call, Definition, Import, Varia
 from regraft.asg.resolve.layout import External, Missing, Module
 from regraft.asg.resolve.program import Program
 from regraft.asg.resolve.values import Object, Parent
-from regraft.asg.schema import Reference, ReferenceKind
+from regraft.asg.schema import PatchTarget, Reference, ReferenceKind
 
 
 class References:
@@ -22,6 +22,17 @@ class References:
         return _in_order(
             {use for use in found if not self._certainty.is_expected(self._facts, use.kind, use.start_byte)}
         )
+
+    def patch_targets(self) -> Iterator[PatchTarget]:
+        for use, start in self._facts.patched:
+            end = use.start + len(use.name.encode())
+            if start < use.start:
+                paths = [self._source.code[start:end].decode()]
+            else:
+                owners = self._program.flow.values(use.object)
+                paths = [f"{self._id(owner)}.{use.name}" for owner in owners if isinstance(owner, Module)]
+            for path in paths:
+                yield PatchTarget(path, self._source.path, start, end)
 
     def _at(
         self,

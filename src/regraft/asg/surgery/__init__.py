@@ -6,6 +6,7 @@ from regraft.asg.surgery.importing import add_import
 from regraft.asg.surgery.imports import Import
 from regraft.asg.surgery.indentation import reindent
 from regraft.asg.surgery.operation import Operation
+from regraft.asg.surgery.performing import perform
 from regraft.asg.surgery.providers import imports_for
 from regraft.asg.surgery.prune import prune_edge, prune_import, prune_node, unused_imports
 from regraft.asg.surgery.redirect import redirect
@@ -22,6 +23,7 @@ __all__ = [
     "cuts",
     "defer_import",
     "imports_for",
+    "perform",
     "prune_edge",
     "prune_import",
     "prune_node",

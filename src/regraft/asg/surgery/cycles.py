@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from itertools import pairwise
 
+from rustworkx import has_path
 from tree_sitter import Node as Syntax
 
 from regraft.asg.graph import Graph
+from regraft.asg.schema import Edge, Node
 from regraft.asg.source import Source
 from regraft.asg.surgery.deferral import as_module, deferred, from_definition, moved_down
 from regraft.asg.surgery.effects import may_have_effect
@@ -16,7 +18,8 @@ from regraft.asg.surgery.layout import difference
 from regraft.asg.surgery.operation import Operation, applied, node_of, operation, source_of
 from regraft.asg.surgery.prune import unbinding
 from regraft.asg.surgery.reach import is_exported
-from regraft.asg.surgery.uses import IMPORTS, uses
+from regraft.asg.surgery.uses import uses
+from regraft.asg.syntax import IMPORTS
 from regraft.errors import RegraftError
 
 # A cut that leaves another way round is tried only after all those that do not.
@@ -43,6 +46,11 @@ def cut_cycle(graph: Graph, cycle: Sequence[str]) -> Operation:
 
 def cuts(graph: Graph, cycle: Sequence[str]) -> list[Cut]:
     """Every way to cut the cycle, cheapest first."""
+    return list(_cuts(graph, tuple(cycle)))
+
+
+@lru_cache(maxsize=4)
+def _cuts(graph: Graph, cycle: tuple[str, ...]) -> list[Cut]:
     modules = [node_of(graph, id, "module") for id in cycle]
     found = []
     for importer, imported in pairwise([*modules, *modules[:1]]):
@@ -114,12 +122,17 @@ def _loads(graph: Graph, binding: Binding) -> list[str]:
 
 def is_loaded_by(graph: Graph, imported: str, importer: str, without: Collection[Syntax] = ()) -> bool:
     """Whether importing one module runs another, directly or not, leaving aside some import statements."""
-    seen, pending = {importer}, [importer]
-    while pending:
-        source = graph.sources.get(graph.node(pending.pop()).file)
-        kept = [one for one in _eager(graph, source) if one.statement not in without] if source else []
-        # The importer's own packages are running already, so it does not load what they import.
-        loaded = {id for one in kept for id in _loads(graph, one) if not within(importer, id)} - seen
-        seen |= loaded
-        pending += loaded
-    return imported in seen
+    edges = []
+    for node in _may_load(graph, importer):
+        for binding in _eager(graph, graph.sources[node.file]):
+            # The importer's own packages are running already, so it does not load what they import.
+            loaded = [id for id in _loads(graph, binding) if not within(importer, id)]
+            if binding.statement not in without:
+                edges += [Edge(node.id, id, "imports") for id in loaded]
+    return imported == importer or has_path(graph.digraph_of(edges), graph.index(importer), graph.index(imported))
+
+
+def _may_load(graph: Graph, importer: str) -> list[Node]:
+    """What it imports at any depth, and what any package does. Reading every file's statements would take seconds."""
+    packages = [graph.module_of(file).id for file in graph.sources if file.endswith("__init__.py")]
+    return [node for node in graph.reach({importer, *packages}, "imports") if node.kind == "module"]

@@ -9,11 +9,11 @@ from regraft.asg.graph import Graph
 from regraft.asg.source import Edit, Source
 from regraft.asg.surgery.importing import below_header, import_edits
 from regraft.asg.surgery.imports import Binding, Import, bindings, is_typing_block, spell
-from regraft.asg.surgery.layout import ancestors, indent_at, insertion, last_line, opening, replaced
+from regraft.asg.surgery.layout import indent_at, insertion, last_line, opening, replaced
 from regraft.asg.surgery.operation import applied
 from regraft.asg.surgery.redirect import rebinding
 from regraft.asg.surgery.uses import Use, spellings, uses
-from regraft.asg.syntax import parts, text
+from regraft.asg.syntax import ancestors, parts, text
 from regraft.errors import RegraftError
 
 _BRANCHES = ("if_statement", "elif_clause", "else_clause", "except_clause", "block")

@@ -8,8 +8,7 @@ from tree_sitter import Node as Syntax
 from regraft.asg.graph import Graph
 from regraft.asg.schema import Node
 from regraft.asg.surgery.imports import Binding
-from regraft.asg.surgery.uses import IMPORTS
-from regraft.asg.syntax import DEFINITIONS, parts, text, walk
+from regraft.asg.syntax import DEFINITIONS, IMPORTS, parts, text, walk
 
 _PLAIN_DECORATORS = (
     "dataclass",

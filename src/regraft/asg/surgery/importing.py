@@ -16,8 +16,8 @@ from regraft.asg.surgery.layout import (
     top_line,
 )
 from regraft.asg.surgery.operation import Operation, operation, require_name, source_of
-from regraft.asg.surgery.uses import IMPORTS, uses
-from regraft.asg.syntax import DEFINITIONS, docstring, parts, text
+from regraft.asg.surgery.uses import uses
+from regraft.asg.syntax import DEFINITIONS, IMPORTS, docstring, parts, text
 
 _DEFINING = (*DEFINITIONS, "decorated_definition")
 

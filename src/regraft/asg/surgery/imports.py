@@ -7,10 +7,11 @@ from msgspec import Struct
 from tree_sitter import Node as Syntax
 
 from regraft.asg.graph import Graph
+from regraft.asg.scopes import scope_of
 from regraft.asg.source import Source
-from regraft.asg.surgery.layout import ancestors, first_line
-from regraft.asg.surgery.uses import IMPORTS, Use, scope_of, spellings, uses
-from regraft.asg.syntax import parts, text
+from regraft.asg.surgery.layout import first_line
+from regraft.asg.surgery.uses import Use, spellings, uses
+from regraft.asg.syntax import IMPORTS, ancestors, parts, text
 
 
 class Import(Struct, frozen=True):
@@ -46,7 +47,9 @@ class Binding:
 
     @property
     def scope(self) -> Syntax:
-        return scope_of(self.entry.children[-1] if self.imported.alias else self.entry, self.imported.bound)
+        return scope_of(
+            self.source, self.entry.children[-1] if self.imported.alias else self.entry, self.imported.bound
+        )
 
     @property
     def uses(self) -> list[Use]:

@@ -1,11 +1,11 @@
 """Edits that put in and take out statements, and keep the spacing round them."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from itertools import takewhile
 
 from tree_sitter import Node as Syntax
 
-from regraft.asg.patch import Patch, replace_lines
+from regraft.asg.patch import Edits, replace_lines
 from regraft.asg.source import Edit, Source, parse
 from regraft.asg.surgery.indentation import leading, reindent
 from regraft.asg.syntax import docstring, parts
@@ -18,12 +18,6 @@ def first_line(syntax: Syntax) -> int:
 
 def last_line(syntax: Syntax) -> int:
     return syntax.end_point.row + 1
-
-
-def ancestors(syntax: Syntax) -> Iterator[Syntax]:
-    while syntax.parent:
-        syntax = syntax.parent
-        yield syntax
 
 
 def statement_of(syntax: Syntax) -> Syntax:
@@ -159,7 +153,7 @@ def _merged(removals: list[Edit]) -> list[Edit]:
     return merged
 
 
-def difference(source: Source, code: str) -> Patch:
+def difference(source: Source, code: str) -> Edits:
     """The edits that turn a file into `code`."""
     old, new = source.code.decode().split("\n"), code.split("\n")
     # Diffing a long file whole is slow, and all but a few lines at each end are the same.

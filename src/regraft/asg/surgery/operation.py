@@ -6,7 +6,7 @@ from functools import cached_property
 from keyword import iskeyword
 
 from regraft.asg.graph import Graph
-from regraft.asg.patch import Patch, patched
+from regraft.asg.patch import Edits, patched
 from regraft.asg.schema import Node
 from regraft.asg.source import Edit, Source
 from regraft.errors import RegraftError
@@ -15,7 +15,7 @@ from regraft.errors import RegraftError
 @dataclass(frozen=True)
 class Operation:
     before: Graph
-    patch: Patch
+    patch: Edits
 
     @cached_property
     def graph(self) -> Graph:

@@ -6,13 +6,15 @@ from itertools import groupby
 from tree_sitter import Node as Syntax
 
 from regraft.asg.graph import Graph
+from regraft.asg.schema import PatchTarget
+from regraft.asg.scopes import scope_of
 from regraft.asg.source import Edit, Source
 from regraft.asg.surgery.importing import import_edits
-from regraft.asg.surgery.imports import Binding, Import, bindings, entries, spell, spell_module
+from regraft.asg.surgery.imports import Binding, Import, bindings, entries, spell, spell_module, within
 from regraft.asg.surgery.layout import indent_at, item_removal, owns_lines, replaced
 from regraft.asg.surgery.operation import Operation, operation, require_name
 from regraft.asg.surgery.reach import accesses, importers, links_to, root_of, star_importers
-from regraft.asg.surgery.uses import Use, exports, last_name, scope_of, uses
+from regraft.asg.surgery.uses import Use, exports, last_name, uses
 from regraft.asg.syntax import text
 from regraft.errors import RegraftError
 
@@ -56,13 +58,22 @@ class _Redirection:
         for access in accesses(self._graph, old):
             if access.binding.source.path not in covered:
                 self._reach(access.binding.source, access.expression, old, new)
+        for target in self._graph.patch_targets:
+            if within(target.path, old):
+                self._retarget(target, new + target.path.removeprefix(old))
+
+    def _retarget(self, target: PatchTarget, path: str) -> None:
+        is_whole = target.end_byte - target.start_byte == len(target.path.encode())
+        module, _, name = path.rpartition(".")
+        if is_whole or module == target.path.rpartition(".")[0]:
+            self._edits.append(Edit(target.file, target.start_byte, target.end_byte, path if is_whole else name))
 
     def respell(self, source: Source, old: str, new: str) -> None:
         """Change the reads of a module-level name in its own file, and in those that take it with a star."""
         if any(found.imported.bound == old and found.scope.type == "module" for found in bindings(self._graph, source)):
             return
         found = [use for use in uses(source, old) if not use.defines]
-        if _captured(found, new, source.tree.root_node):
+        if _captured(source, found, new, source.tree.root_node):
             raise RegraftError(f"A local variable would hide {new!r} in {source.path}.")
         self._edits += [use.spelled(new) for use in found + exports(source, old)]
         self._follow_stars(source, old, new)
@@ -85,7 +96,7 @@ class _Redirection:
             self._edits += [replaced(source, link, new) for link in links_to(binding, old)]
         elif after.bound != before.bound:
             if self._binds(source, after.bound, binding.scope, path) or _captured(
-                binding.uses, after.bound, binding.scope
+                source, binding.uses, after.bound, binding.scope
             ):
                 after = Import(after.module, after.name, before.bound)
             else:
@@ -110,7 +121,9 @@ class _Redirection:
         if module == self._graph.module_of(source.path).id:
             self._edits.append(replaced(source, expression, name))
             return
-        hidden = scope_of(expression, name).type != "module" or self._binds(source, name, source.tree.root_node, new)
+        hidden = scope_of(source, expression, name).type != "module" or self._binds(
+            source, name, source.tree.root_node, new
+        )
         wanted = Import(module or new) if hidden or not module else Import(module, name)
         self._edits += import_edits(self._graph, source, wanted)
         self._edits.append(replaced(source, expression, name if wanted.name else new))
@@ -122,9 +135,9 @@ class _Redirection:
         return imported or any(use.defines for use in uses(source, name, scope))
 
 
-def _captured(found: list[Use], name: str, scope: Syntax) -> bool:
+def _captured(source: Source, found: list[Use], name: str, scope: Syntax) -> bool:
     """Whether a variable of an inner scope would take over any of these uses, were they spelled `name`."""
-    inner = (scope_of(use.syntax, name) for use in found)
+    inner = (scope_of(source, use.syntax, name) for use in found)
     return any(one != scope and scope.start_byte <= one.start_byte and one.type != "module" for one in inner)
 
 

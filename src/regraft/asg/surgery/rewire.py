@@ -6,12 +6,11 @@ from regraft.asg.graph import Graph
 from regraft.asg.schema import Node, Reference
 from regraft.asg.source import Edit
 from regraft.asg.surgery.imports import bindings
-from regraft.asg.surgery.layout import ancestors
 from regraft.asg.surgery.operation import Operation, node_of, operation, require_name, source_of
 from regraft.asg.surgery.reach import importers
 from regraft.asg.surgery.redirect import redirect
 from regraft.asg.surgery.uses import spellings, uses
-from regraft.asg.syntax import definition
+from regraft.asg.syntax import ancestors, definition
 from regraft.errors import RegraftError
 
 

@@ -3,19 +3,15 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import lru_cache
 
 from tree_sitter import Node as Syntax
 
+from regraft.asg.scopes import scope_of
 from regraft.asg.source import Edit, Source
-from regraft.asg.surgery.layout import ancestors, statement_of
-from regraft.asg.syntax import COMPREHENSIONS, DEFINITIONS, bound_by, local_names, parts, text, walk
+from regraft.asg.surgery.layout import statement_of
+from regraft.asg.syntax import IMPORTS, ancestors, bound_by, is_parameter, text, walk
 
-IMPORTS = ("import_statement", "import_from_statement", "future_import_statement")
 FUNCTIONS = ("function_definition", "lambda")
-_PARAMETER_PARTS = ("typed_parameter", "list_splat_pattern", "dictionary_splat_pattern")
-# Asked for each use of each name, and it reads the whole function.
-_local_names = lru_cache(maxsize=2048)(local_names)
 
 
 @dataclass(frozen=True)
@@ -46,7 +42,7 @@ class Use:
         above = list(ancestors(self.syntax))
         looped = (up.children_by_field_name("left")[0] for up in above if up.type == "for_in_clause")
         bound = any(self.syntax in bound_by(up) for up in above) or any(self.syntax in walk(left) for left in looped)
-        return bound or _is_parameter(self.syntax)
+        return bound or is_parameter(self.syntax)
 
     @property
     def annotation(self) -> Syntax | None:
@@ -78,7 +74,7 @@ def uses(source: Source, name: str, scope: Syntax | None = None) -> list[Use]:
     """Where the variable of that scope (the module, unless given) is read, set or defined. Imports are left out."""
     scope = scope or source.tree.root_node
     near = (use for use in spellings(source, name) if scope.start_byte <= use.start < scope.end_byte)
-    return [use for use in near if _is_variable(use) and scope_of(use.syntax, name) == scope]
+    return [use for use in near if _is_variable(use) and scope_of(source, use.syntax, name) == scope]
 
 
 def use_at(source: Source, name: Syntax) -> Use:
@@ -100,56 +96,6 @@ def _is_variable(use: Use) -> bool:
     if parent.type in ("attribute", "dotted_name", "member_type"):
         return parent.children[0] == use.syntax
     return parent.type not in ("keyword_argument", "keyword_pattern") or parent.children[0] != use.syntax
-
-
-def scope_of(syntax: Syntax, name: str) -> Syntax:
-    """The function, class or comprehension in which `name` would be looked up from here, or else the module."""
-    child, nested = syntax, False
-    for up in ancestors(syntax):
-        inside = child == up.child_by_field_name("body")
-        if up.type in FUNCTIONS and (inside or (child.type.endswith("parameters") and _is_parameter(syntax))):
-            if name in _local_names(up):
-                return up
-            nested = True
-        elif up.type in COMPREHENSIONS and _loops_over(up, syntax, name):
-            return up
-        elif up.type == "class_definition" and inside:
-            if not nested and _class_binds(child, syntax, name):
-                return up
-            nested = True
-        child = up
-    return child
-
-
-def _is_parameter(syntax: Syntax) -> bool:
-    while syntax.parent and syntax.parent.type in _PARAMETER_PARTS:
-        syntax = syntax.parent
-    parent = syntax.parent
-    if parent is None:
-        return False
-    return parent.type.endswith("parameters") or (parent.type.endswith("_parameter") and parent.children[0] == syntax)
-
-
-def _loops_over(comprehension: Syntax, syntax: Syntax, name: str) -> bool:
-    clauses = [part for part in parts(comprehension) if part.type == "for_in_clause"]
-    # The first iterable is evaluated outside the comprehension.
-    if any(part.start_byte <= syntax.start_byte < part.end_byte for part in clauses[0].children_by_field_name("right")):
-        return False
-    targets = (target for clause in clauses for target in clause.children_by_field_name("left"))
-    return any(text(part) == name for target in targets for part in walk(target))
-
-
-def _class_binds(body: Syntax, syntax: Syntax, name: str) -> bool:
-    """A class body reads the outer variable until it has set its own."""
-    pending = [body]
-    while pending:
-        node = pending.pop()
-        for target in bound_by(node):
-            if text(target) == name and (target == syntax or node.end_byte <= syntax.start_byte):
-                return True
-        if node.type not in (*DEFINITIONS, "lambda"):
-            pending.extend(node.named_children)
-    return False
 
 
 def chain(syntax: Syntax) -> list[Syntax]:

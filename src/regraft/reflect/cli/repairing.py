@@ -37,7 +37,7 @@ def repair(
         list[str] | None,
         Option(
             metavar="PROPOSER",
-            help="Leave out structural, missing, search, branch or rewrite.",
+            help="Leave out a proposer, such as structural, missing, search, branch, reflect or rewrite.",
             rich_help_panel=_EXPERIMENTS,
         ),
     ] = None,

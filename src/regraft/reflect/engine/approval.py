@@ -64,7 +64,7 @@ def undo(run: Run) -> None:
     offer = run.state.ending and run.state.ending.offer
     if not offer or run.state.decision not in ("applied", *HALF_WRITTEN):
         raise RegraftError(f"Run {run.state.run} has applied nothing, so there is nothing to undo.")
-    changes = tuple(FileChange(change.path, change.after, change.before) for change in offer.changes)
+    changes = tuple(replace(change, before=change.after, after=change.before) for change in offer.changes)
     _write(run, "undo", offer, changes, "undoing", "undone")
 
 

@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Callable
 from contextlib import ExitStack
-from functools import cached_property
+from functools import cached_property, partial
 from math import inf
 from pathlib import Path
 
@@ -11,13 +11,16 @@ from regraft.asg.graph import Graph, build_graph
 from regraft.asg.patch import Patch, patched
 from regraft.asg.source import Source
 from regraft.reflect.engine.home import scratch
+from regraft.reflect.engine.questions import Questions
 from regraft.reflect.engine.settings import Settings
-from regraft.reflect.engine.state import Hypothesis, Operation, Stage
+from regraft.reflect.engine.state import Hypothesis, Stage
 from regraft.reflect.engine.store import Store
 from regraft.reflect.gate.behaviour import Behaviours
 from regraft.reflect.gate.ground import Ground
+from regraft.reflect.gate.verdict import Repair
 from regraft.reflect.model.choice import open_model
 from regraft.reflect.model.protocol import Model
+from regraft.sandbox.inquiring import Interpreter
 from regraft.sandbox.interpreter import find_python
 from regraft.sandbox.outcome import Call
 from regraft.sandbox.session import Sandbox
@@ -42,6 +45,7 @@ class Bench(ExitStack):
             self.callback(self.model.close)
         # By outcome, test and node. A second look could differ in an address, and so miss the model's prompt cache.
         self.watched: dict[tuple[str, str, str], tuple[Call, ...]] = {}
+        self.questions = Questions()
         self._graphs: dict[tuple[Patch, ...], Graph] = {}
         self._behaviours: dict[tuple[str, int, tuple[str, ...]], Behaviours] = {}
 
@@ -62,33 +66,36 @@ class Bench(ExitStack):
         digests = sorted((path, hashlib.sha256(data).hexdigest()) for path, data in files.items())
         return hashlib.sha256(ascii(digests).encode()).hexdigest()[:16]
 
-    def graph(self, operations: tuple[Operation, ...] = ()) -> Graph:
-        """The repo as found, after some operations."""
-        patches = tuple(operation.candidate.patch for operation in operations)
+    def graph(self, repairs: tuple[Repair, ...] = ()) -> Graph:
+        """The repo as found, after some repairs."""
+        patches = tuple(repair.patch for repair in repairs)
         if patches not in self._graphs:
-            if operations:
-                before = self.graph(operations[:-1])
+            if repairs:
+                before = self.graph(repairs[:-1])
                 graph = before.updated(patched(before.sources, patches[-1]).values())
             else:
                 graph = build_graph(self.repo)
             self._graphs[patches] = graph
         return self._graphs[patches]
 
-    def changed(self, operations: tuple[Operation, ...]) -> dict[str, Source]:
-        """The files that some operations touch, as they leave them."""
+    def changed(self, repairs: tuple[Repair, ...]) -> dict[str, Source]:
+        """The files that some repairs touch, as they leave them."""
         changed: dict[str, Source] = {}
-        for operation in operations:
-            changed |= patched({**self.graph().sources, **changed}, operation.candidate.patch)
+        for repair in repairs:
+            changed |= patched({**self.graph().sources, **changed}, repair.patch)
         return changed
 
-    def files(self, operations: tuple[Operation, ...]) -> dict[str, bytes]:
-        return {path: source.data for path, source in self.changed(operations).items()}
+    def files(self, repairs: tuple[Repair, ...]) -> dict[str, bytes | None]:
+        return {path: source.saved for path, source in self.changed(repairs).items()}
+
+    def interpreter(self, stage: Stage) -> Interpreter:
+        return Interpreter(partial(self.sandbox.inquire, self.files(stage.repairs), deadline=self.deadline))
 
     def ground(self, stage: Stage, hypothesis: Hypothesis) -> Ground:
         return Ground(
             sandbox=self.sandbox,
-            graph=self.graph(stage.operations),
-            files=self.files(stage.operations),
+            graph=self.graph(stage.repairs),
+            files=self.files(stage.repairs),
             outcome=self.store.outcome(stage.outcome),
             targets=hypothesis.tests,
             deadline=self.deadline,

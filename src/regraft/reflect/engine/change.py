@@ -12,7 +12,18 @@ from regraft.reflect.gate.verdict import Refusal
 Numbered = TypeVar("Numbered", Stage, Hypothesis)
 # The first few say enough, and every checkpoint holds them.
 _MOST_REFUSED = 5
-_REPLACED = ("settings", "backend", "model", "fingerprint", "work", "contenders", "stop", "ending", "decision")
+_REPLACED = (
+    "settings",
+    "backend",
+    "model",
+    "fingerprint",
+    "work",
+    "contenders",
+    "model_error",
+    "stop",
+    "ending",
+    "decision",
+)
 
 
 class Change(Struct, frozen=True, omit_defaults=True):
@@ -29,6 +40,7 @@ class Change(Struct, frozen=True, omit_defaults=True):
     seen: tuple[str, ...] = ()
     rejected: tuple[str, ...] = ()
     refused: tuple[Refusal, ...] = ()
+    diagnosis: tuple[str, ...] = ()
     spent: Spent = Spent()
     # Put in place of the state's.
     settings: Settings | UnsetType = UNSET
@@ -37,6 +49,7 @@ class Change(Struct, frozen=True, omit_defaults=True):
     fingerprint: str | UnsetType = UNSET
     work: Work | UnsetType | None = UNSET
     contenders: tuple[Contender, ...] | UnsetType = UNSET
+    model_error: str | UnsetType = UNSET
     stop: str | UnsetType = UNSET
     ending: Ending | UnsetType | None = UNSET
     decision: Decision | UnsetType = UNSET
@@ -54,6 +67,7 @@ def merged(state: State, change: Change) -> State:
         seen=state.seen + change.seen,
         rejected=state.rejected + change.rejected,
         refused=(state.refused + change.refused)[:_MOST_REFUSED],
+        diagnosis=tuple(dict.fromkeys(state.diagnosis + change.diagnosis)),
         spent=state.spent + change.spent,
         **{name: value for name in _REPLACED if (value := getattr(change, name)) is not UNSET},
     )

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from regraft.reflect.engine.plan import PROPOSERS
+from regraft.reflect.engine.plan import is_same_group, terms_of, turns_beside
 from regraft.reflect.engine.state import Contender, Hypothesis, State
+from regraft.reflect.gate.evidence import A_FEW
 
 
 def contest_of(state: State, hypothesis: Hypothesis) -> list[Contender]:
-    return [each for each in state.contenders if _is_same_group(state.plan[each.hypothesis], hypothesis)]
+    return [each for each in state.contenders if is_same_group(state.plan[each.hypothesis], hypothesis)]
 
 
 def cheap_rivals(state: State) -> list[Hypothesis]:
@@ -19,25 +20,27 @@ def cheap_rivals(state: State) -> list[Hypothesis]:
         hypothesis
         for hypothesis in state.plan
         if hypothesis.status == "open"
-        and not PROPOSERS[hypothesis.proposer].asks_model
-        and any(_is_same_group(hypothesis, other) for other in waiting)
+        and not terms_of(hypothesis).asks_model
+        and any(is_same_group(hypothesis, other) for other in waiting)
     ]
 
 
 def due(state: State) -> Contender | None:
-    """A patch to weigh now. One that only mends a reference does not wait for rivals."""
+    """A patch to weigh now. A mended reference, and one of a model's first answers, do not wait for rivals."""
     awaited = [] if state.stop else cheap_rivals(state)
     for each in state.contenders:
-        waits = any(_is_same_group(hypothesis, state.plan[each.hypothesis]) for hypothesis in awaited)
-        if each.status == "new" and (each.finalist.resolves or not waits):
+        waits = any(is_same_group(hypothesis, state.plan[each.hypothesis]) for hypothesis in awaited)
+        is_plain = each.finalist.resolves or (
+            terms_of(state.plan[each.hypothesis]).asks_model and tried_for(state, state.plan[each.hypothesis]) <= A_FEW
+        )
+        if each.status == "new" and (is_plain or not waits):
             return each
     return None
 
 
 def tried_for(state: State, hypothesis: Hypothesis) -> int:
     """How many candidates its proposer has had tried for the same failures."""
-    same = (each for each in state.plan if each.proposer == hypothesis.proposer and _is_same_group(each, hypothesis))
-    return sum(each.tried for each in same)
+    return sum(each.tried for each in turns_beside(state, hypothesis))
 
 
 def exchanged(state: State, old: Sequence[Contender], new: Sequence[Contender]) -> tuple[Contender, ...]:
@@ -46,7 +49,3 @@ def exchanged(state: State, old: Sequence[Contender], new: Sequence[Contender]) 
 
 def to_weigh_again(contenders: Sequence[Contender]) -> tuple[Contender, ...]:
     return tuple(replace(each, status="new") for each in contenders)
-
-
-def _is_same_group(one: Hypothesis, other: Hypothesis) -> bool:
-    return (one.stage, one.tests[0]) == (other.stage, other.tests[0])

@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from regraft.asg.graph import Graph
 from regraft.asg.schema import Node
+from regraft.reflect.causes.unfinished import is_unfilled
 from regraft.reflect.covering import tests_running
 from regraft.reflect.engine.bench import Bench
 from regraft.reflect.engine.state import Stage
@@ -14,13 +15,26 @@ from regraft.sandbox.outcome import Outcome
 
 
 def drafts_in(stage: Stage, bench: Bench) -> list[Node]:
-    operations, drafts = stage.operations, list[Node]()
-    now = bench.graph(operations)
-    for index, operation in enumerate(operations):
-        if operation.proposer == "missing":
-            before, after = bench.graph(operations[:index]), bench.graph(operations[: index + 1])
-            drafts += [node for node in now.nodes if node.file and node.id in after and node.id not in before]
-    return drafts
+    repairs, drafts = stage.repairs, list[Node]()
+    now = bench.graph(repairs)
+    for index, repair in enumerate(repairs):
+        if repair.is_draft:
+            before, after = bench.graph(repairs[:index]), bench.graph(repairs[: index + 1])
+            drafts += [node for node in now.nodes if node.file and _was_drafted(node.id, before, after)]
+    return list(dict.fromkeys(drafts))
+
+
+def _was_drafted(id: str, before: Graph, after: Graph) -> bool:
+    if id not in before or not before.node(id).file:
+        return id in after
+    return id in after and is_unfilled(before, before.node(id)) and not is_unfilled(after, after.node(id))
+
+
+def is_skeleton(stage: Stage, bench: Bench) -> bool:
+    """Whether its last repair only adds nodes for the model to fill in."""
+    before, after = bench.graph(stage.repairs[:-1]), bench.graph(stage.repairs)
+    is_draft = stage.repairs[-1].is_draft
+    return is_draft and any(node.id not in before and is_unfilled(after, node) for node in after.nodes)
 
 
 def narrowed_to_drafts(group: FailureGroup, drafts: Sequence[Node]) -> FailureGroup:

@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from regraft.asg.graph import Graph
+from regraft.reflect.causes.environment import environment_fault
 from regraft.reflect.engine.settings import Settings
 from regraft.reflect.engine.state import Excuse
-from regraft.reflect.propose.environment import environment_fault
 from regraft.sandbox.interpreter import find_python
 from regraft.sandbox.outcome import Outcome
 

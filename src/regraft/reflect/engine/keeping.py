@@ -30,13 +30,20 @@ def as_side_branch(state: State, stage: Stage, *, resolves: bool) -> Change:
     if resolves:
         worth = _BEHIND_A_MENDED_ERROR if stage.mended > parent.mended else _BEHIND_AN_ERROR
     else:
-        worth = _DRAFT if hypothesis.proposer == "missing" else _SIDE_BRANCH
+        worth = _DRAFT if stage.repairs[-1].is_draft else _SIDE_BRANCH
     weight = parent.weight * worth
     return Change(
-        f"a side branch: {stage.operations[-1].candidate.summary}",
+        f"a side branch: {stage.repairs[-1].summary}",
         stages=(replace(stage, weight=weight if weight >= _LIGHTEST_BRANCH else 0),),
-        plan=(with_verdict(hypothesis, "it gets the tests further, and some still fail"),),
+        plan=(
+            with_verdict(hypothesis, f"it gets the tests further, and some still fail{_first_failure(state, stage)}"),
+        ),
     )
+
+
+def _first_failure(state: State, stage: Stage) -> str:
+    own = [test for test in state.origin_of(stage)[0].tests if test in stage.failures] or state.to_mend(stage)
+    return "".join(f"\n{test}: {stage.failures[test]}" for test in own[:1])
 
 
 def as_only_stage(state: State, stage: Stage) -> Change:
@@ -47,7 +54,7 @@ def as_only_stage(state: State, stage: Stage) -> Change:
     ]
     hypotheses, contenders = _carried(state, stage)
     return Change(
-        f"kept: {stage.operations[-1].candidate.summary}",
+        f"kept: {stage.repairs[-1].summary}",
         stages=(*(replace(each, weight=0) for each in state.stages), replace(stage, weight=1)),
         plan=(*plan, *hypotheses),
         contenders=tuple(contenders),
@@ -63,13 +70,13 @@ def _carried(state: State, stage: Stage) -> tuple[list[Hypothesis], list[Contend
     hypotheses: dict[int, Hypothesis] = {}
     contenders = []
     for each in state.contenders:
-        old, candidate = state.plan[each.hypothesis], each.finalist.candidate
+        old, repair = state.plan[each.hypothesis], each.finalist.repair
         if each in settled or old.stage != parent.id or not stage.failures.keys() >= set(old.tests):
             continue
-        if patch := shifted(candidate.patch, stage.operations[-1].candidate.patch):
+        if patch := shifted(repair.patch, stage.repairs[-1].patch):
             id = len(state.plan) + len(hypotheses)
             moved = hypotheses.setdefault(
                 old.id, replace(closed(old, "moved here"), id=id, stage=stage.id, tried=tried_for(state, old))
             )
-            contenders.append(Contender(moved.id, replace(each.finalist, candidate=replace(candidate, patch=patch))))
+            contenders.append(Contender(moved.id, replace(each.finalist, repair=replace(repair, patch=patch))))
     return list(hypotheses.values()), contenders

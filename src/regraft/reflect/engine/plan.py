@@ -1,103 +1,121 @@
 """The plan: which hypotheses a stage gives rise to, which one deserves the next turn, and when one is spent."""
 
 import hashlib
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
 from regraft.asg.graph import Graph
-from regraft.reflect.engine.settings import Proposer, Settings
+from regraft.reflect.covering import node_of_test
+from regraft.reflect.engine.bench import Bench
+from regraft.reflect.engine.settings import Settings
 from regraft.reflect.engine.state import Hypothesis, Stage, State
 from regraft.reflect.locate.suspect import FailureGroup, Suspect
+from regraft.reflect.model.absent import NoModel
 from regraft.reflect.model.protocol import Model
-from regraft.reflect.propose import baselines, branch, missing, rewrite, search, structural
-from regraft.reflect.propose.candidate import Attempt, Candidate, Proposal, Situation
-from regraft.sandbox.outcome import Outcome
+from regraft.reflect.propose.candidate import Situation
+from regraft.reflect.propose.proposer import Proposer, Terms
+from regraft.reflect.propose.registry import proposer_named, proposers
 
-
-@dataclass(frozen=True)
-class Terms:
-    # Repairs expected for a second spent, relative to the other proposers.
-    promise: float
-    # How many of a group's suspects it is tried on.
-    suspects: int
-    without_model: Callable[[Situation], list[Candidate]] | None = None
-    asks_model: Callable[[Situation, Model, Attempt], Proposal] | None = None
-    attempts: int = 1
-    # Whether the failing test is run again, to see the values that reach the suspect.
-    needs_values: bool = False
-    # Whether there is anything to ask this model about a group of failures.
-    suits: Callable[[Model, Situation], object] = lambda *_: True
-
-
-PROPOSERS: dict[Proposer, Terms] = {
-    "structural": Terms(10_000, 1, without_model=structural.propose),
-    "missing": Terms(
-        1500, 1, asks_model=missing.write_missing, attempts=6, suits=lambda _, it: structural.missing_node(it)
-    ),
-    "search": Terms(20, 5, without_model=search.propose, needs_values=True),
-    "branch": Terms(
-        4, 5, asks_model=branch.branch, attempts=8, needs_values=True, suits=lambda model, _: model.can_branch
-    ),
-    "rewrite": Terms(0.9, 3, asks_model=rewrite.rewrite, attempts=4, needs_values=True),
-    # The baselines go on until a budget stops them, as such loops do.
-    "linear": Terms(1, 1, asks_model=baselines.linear, attempts=10_000),
-    "resample": Terms(1, 1, asks_model=baselines.resample, attempts=10_000),
-}
-_BASELINES = ("linear", "resample")
 # One bad change can fail hundreds of tests in as many ways. The rest are planned once these are mended.
 MOST_GROUPS = 6
 
 
-def situation(graph: Graph, outcome: Outcome, tests: tuple[str, ...], suspect: Suspect, hint: str) -> Situation:
+def terms_of(hypothesis: Hypothesis) -> Terms:
+    return proposer_named(hypothesis.proposer).terms
+
+
+def situation(state: State, bench: Bench, stage: Stage, tests: tuple[str, ...], suspect: Suspect) -> Situation:
+    outcome = bench.store.outcome(stage.outcome)
     results = {result.id: result for result in outcome.results}
-    return Situation(graph, outcome, tuple(results[test] for test in tests), suspect, hint=hint)
+    suspects = next((group.suspects for group in stage.groups or () if group.tests == tests), ())
+    failing = tuple(results[test] for test in tests)
+    graph, python = bench.graph(stage.repairs), bench.interpreter(stage)
+    return Situation(graph, outcome, failing, suspect, suspects, python, hint=state.settings.hint)
 
 
-def hypotheses_for(state: State, stage: Stage, graph: Graph, outcome: Outcome, model: Model | None) -> list[Hypothesis]:
+def hypotheses_for(state: State, bench: Bench, stage: Stage) -> list[Hypothesis]:
     """A sub-plan for each group of failures. A question that was put at an earlier stage is not put afresh."""
     lineage = {earlier.id for earlier in state.lineage(stage)}
     asked = {old.question: old for old in state.plan if old.stage in lineage and old.status != "kept"}
+    model = bench.fetched_model if state.model and bench.model else bench.model
     found: list[Hypothesis] = []
-    for group in _groups_to_plan(state, stage):
-        first = situation(graph, outcome, group.tests, group.suspects[0], state.settings.hint)
-        for proposer in _proposers(state.settings, model, first):
-            for suspect in group.suspects[: PROPOSERS[proposer].suspects]:
-                question = _question(graph, stage, group, suspect, proposer)
-                new = Hypothesis(len(state.plan) + len(found), stage.id, group.tests, suspect, proposer, question)
-                exchanges = asked[question].exchanges if question in asked else ()
-                if len(exchanges) < PROPOSERS[proposer].attempts:
-                    found.append(replace(new, exchanges=exchanges))
+    for group, suspect in _groups_to_plan(state, bench, stage):
+        first = situation(state, bench, stage, group.tests, suspect)
+        leads = [
+            (each, lead) for each in _wanted(state.settings, model) for lead in each.leads(first, model or NoModel())
+        ]
+        for proposer, lead in sorted(leads, key=lambda pair: -pair[1].promise):
+            question = _question(first.graph, stage, group.tests, lead.suspect, proposer.name)
+            exchanges = asked[question].exchanges if question in asked else ()
+            if len(exchanges) < proposer.terms.attempts:
+                id = len(state.plan) + len(found)
+                new = Hypothesis(id, stage.id, group.tests, lead.suspect, proposer.name, lead.promise, question)
+                found.append(replace(new, exchanges=exchanges))
     return found
 
 
-def _groups_to_plan(state: State, stage: Stage) -> list[FailureGroup]:
-    groups = [group for group in stage.groups or () if group.suspects]
+def hypotheses_blaming(state: State, graph: Graph, asking: Hypothesis, nodes: Sequence[str]) -> list[Hypothesis]:
+    """For the nodes that an answer blames. Each becomes as suspect as the one that was asked about, at least."""
+    known = {each.suspect.node: each for each in turns_beside(state, asking)}
+    found: list[Hypothesis] = []
+    for node in (graph.node(id) for id in nodes if id in graph and graph.node(id).file):
+        suspect = Suspect(node.id, node.file, node.qualname, asking.suspect.score, (), "The model blames it.")
+        if old := known.get(node.id):
+            score = max(old.suspect.score, suspect.score)
+            found.append(replace(old, suspect=replace(old.suspect, score=score)))
+            continue
+        id = len(state.plan) + sum(each.id >= len(state.plan) for each in found)
+        question = _question(graph, state.stages[asking.stage], asking.tests, suspect, asking.proposer)
+        found.append(Hypothesis(id, asking.stage, asking.tests, suspect, asking.proposer, asking.promise, question))
+    return found
+
+
+def turns_beside(state: State, hypothesis: Hypothesis) -> list[Hypothesis]:
+    """Those of its proposer for the same failures, itself among them."""
+    return [each for each in state.plan if each.proposer == hypothesis.proposer and is_same_group(each, hypothesis)]
+
+
+def is_same_group(one: Hypothesis, other: Hypothesis) -> bool:
+    return (one.stage, one.tests[0]) == (other.stage, other.tests[0])
+
+
+def _groups_to_plan(state: State, bench: Bench, stage: Stage) -> list[tuple[FailureGroup, Suspect]]:
+    groups = list(stage.groups or ())
     if stage.parent is not None and stage.origin is not None and state.stages[stage.parent].weight:
         # A side branch is about the failures that it moved. The rest stay with its parent.
         others = state.stages[stage.parent].failures.keys() - set(state.plan[stage.origin].tests)
         groups = [group for group in groups if not others.issuperset(group.tests)]
-    return groups[: MOST_GROUPS if state.settings.strategy == "graph" else 1]
+    planned = [(group, suspect) for group in groups if (suspect := _first_suspect(bench, stage, group))]
+    return planned[: MOST_GROUPS if state.settings.strategy == "graph" else 1]
 
 
-def _proposers(settings: Settings, model: Model | None, first: Situation) -> Iterator[Proposer]:
-    for name, terms in PROPOSERS.items():
-        wanted = name not in _BASELINES if settings.strategy == "graph" else name == settings.strategy
-        if wanted and name not in settings.without and (not terms.asks_model or (model and terms.suits(model, first))):
-            yield name
+def _first_suspect(bench: Bench, stage: Stage, group: FailureGroup) -> Suspect | None:
+    """Tests that reach no code may be waiting for some to be written, so they stand in for it."""
+    if group.suspects:
+        return group.suspects[0]
+    result = next(each for each in bench.store.outcome(stage.outcome).results if each.id == group.tests[0])
+    test = node_of_test(bench.graph(stage.repairs), result)
+    return Suspect(test.id, test.file, test.qualname, 1, (), "It reaches no code.") if test else None
 
 
-def _question(graph: Graph, stage: Stage, group: FailureGroup, suspect: Suspect, proposer: Proposer) -> str:
+def _wanted(settings: Settings, model: Model | None) -> Iterator[Proposer]:
+    for name, proposer in proposers().items():
+        is_chosen = not proposer.terms.is_baseline if settings.strategy == "graph" else name == settings.strategy
+        if is_chosen and name not in settings.without and (model or not proposer.terms.asks_model):
+            yield proposer
+
+
+def _question(graph: Graph, stage: Stage, tests: Sequence[str], suspect: Suspect, proposer: str) -> str:
     # Asking without a model is cheap, and may go better once other code has changed.
-    where = stage.failures[group.tests[0]] if PROPOSERS[proposer].asks_model else stage.id
+    where = stage.failures[tests[0]] if proposer_named(proposer).terms.asks_model else stage.id
     node = graph.node(suspect.node)
     code = graph.sources[node.file].code[node.start_byte : node.end_byte]
-    return hashlib.sha256(ascii((proposer, group.tests[0], where, node.id, code)).encode()).hexdigest()[:12]
+    return hashlib.sha256(ascii((proposer, tests[0], where, node.id, code)).encode()).hexdigest()[:12]
 
 
 def priority(state: State, hypothesis: Hypothesis) -> float:
-    worth = PROPOSERS[hypothesis.proposer].promise * state.stages[hypothesis.stage].weight
+    worth = hypothesis.promise * state.stages[hypothesis.stage].weight
     # Each attempt is less likely to succeed than the last, but a later pass is also cheaper than a first.
     return worth * hypothesis.suspect.score / (1 + len(hypothesis.exchanges))
 
@@ -107,9 +125,9 @@ def after_attempt(hypothesis: Hypothesis) -> Hypothesis:
     answers = [exchange.answer for exchange in hypothesis.exchanges]
     if hypothesis.status != "open":
         return hypothesis
-    if hypothesis.proposer not in _BASELINES and answers[-1] and answers[-1] in answers[:-1]:
+    if not terms_of(hypothesis).is_baseline and answers[-1] and answers[-1] in answers[:-1]:
         return closed(hypothesis, "the model repeated itself")
-    if len(answers) >= PROPOSERS[hypothesis.proposer].attempts:
+    if len(answers) >= terms_of(hypothesis).attempts:
         return closed(hypothesis, hypothesis.exchanges[-1].verdict.partition("\n")[0])
     return hypothesis
 

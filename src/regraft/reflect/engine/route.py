@@ -5,14 +5,15 @@ from collections.abc import Callable
 from regraft.reflect.engine.bench import Bench
 from regraft.reflect.engine.change import Change
 from regraft.reflect.engine.contest import due
-from regraft.reflect.engine.plan import PROPOSERS
+from regraft.reflect.engine.plan import terms_of
 from regraft.reflect.engine.state import State
 from regraft.reflect.engine.steps.audit import audit
 from regraft.reflect.engine.steps.conclude import conclude
+from regraft.reflect.engine.steps.fetch import fetch
 from regraft.reflect.engine.steps.locate import locate
 from regraft.reflect.engine.steps.observe import observe
 from regraft.reflect.engine.steps.plan import plan
-from regraft.reflect.engine.steps.propose import fetch, propose
+from regraft.reflect.engine.steps.propose import propose
 from regraft.reflect.engine.steps.screen import screen
 from regraft.reflect.engine.steps.weigh import weigh
 
@@ -44,7 +45,7 @@ def _route_contenders(state: State) -> Step | None:
 def _route_work(state: State) -> Step:
     work, hypothesis, _ = state.in_hand
     if work.candidates is None:
-        return fetch if PROPOSERS[hypothesis.proposer].asks_model and not state.model else propose
+        return fetch if terms_of(hypothesis).asks_model and not state.model else propose
     if work.candidates:
         return screen
     return audit if work.finalists else plan

@@ -18,7 +18,7 @@ from regraft.reflect.engine.route import Step, route
 from regraft.reflect.engine.settings import Settings, amended
 from regraft.reflect.engine.state import Ending, State
 from regraft.reflect.engine.steps.conclude import with_doubted
-from regraft.reflect.engine.steps.propose import fetch
+from regraft.reflect.engine.steps.fetch import fetch
 from regraft.reflect.engine.store import Store
 from regraft.sandbox.interpreter import find_python
 from regraft.sandbox.isolation import fallback_notice
@@ -60,7 +60,7 @@ class Run:
                     try:
                         self.record(step.__name__, self._take(step, bench))
                     except RegraftError as error:
-                        # A model that cannot be reached must not cost the user a patch that passes.
+                        # An error must not cost the user a patch that passes.
                         ending = with_doubted(self.state, bench, Ending("error", str(error)))
                         self.record("error", Change(str(error), ending=ending))
         except RegraftError as error:
@@ -85,7 +85,7 @@ class Run:
         if state.decision in ("applying", "applied", "undoing"):
             return
         settings = amended(state.settings, options)
-        failed = state.ending and state.ending.status == "error"
+        failed = state.ending and (state.ending.status == "error" or state.model_error)
         if settings != state.settings or failed:
             self.record("resume", _reopened(state, settings))
         self.advance()
@@ -95,7 +95,7 @@ def _reopened(state: State, settings: Settings) -> Change:
     old = state.settings
     other_model = (settings.model, settings.model_name) != (old.model, old.model_name)
     summary = "with other settings" if settings != old else "after an error"
-    change = Change(summary, settings=settings, model="" if other_model else UNSET)
+    change = Change(summary, settings=settings, model="" if other_model else UNSET, model_error="")
     mendable = any(stage.weight and state.to_mend(stage) for stage in state.stages)
     if state.ending and state.ending.status == "repaired" and state.decision == "waiting":
         return change

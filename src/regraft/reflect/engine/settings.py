@@ -12,10 +12,10 @@ from msgspec import Meta, Struct
 from regraft.errors import RegraftError
 from regraft.reflect.model import store
 from regraft.reflect.nesting import DEEPEST, is_too_deep
+from regraft.reflect.propose.registry import proposers
 from regraft.sandbox.policy import Policy
 
 Strategy = Literal["graph", "linear", "resample"]
-Proposer = Literal["structural", "missing", "search", "branch", "rewrite", "linear", "resample"]
 
 _MOST_MEGABYTES = 1
 # A repo may be a stranger's, so it has no say in the interpreter, the sandbox or where code is sent.
@@ -29,7 +29,7 @@ class Settings(Struct, frozen=True, rename="kebab", forbid_unknown_fields=True):
     model: str | None = None
     model_name: str | None = None
     strategy: Strategy = "graph"
-    without: tuple[Proposer, ...] = ()
+    without: tuple[str, ...] = ()
     max_seconds: Annotated[float, Meta(gt=0, le=1e9)] = 300
     max_tokens: Annotated[int, Meta(ge=0)] = 100_000
     max_answers: Annotated[int, Meta(ge=0)] = 24
@@ -51,6 +51,8 @@ def amended(settings: Settings, options: Mapping[str, Any]) -> Settings:
 
 def repair_settings(repo: Path, options: Mapping[str, Any]) -> Settings:
     """A repo may name only a model that the user has chosen before, as it is loaded outside the sandbox."""
+    if unknown := sorted(set(options.get("without") or ()) - proposers().keys()):
+        raise RegraftError(f"There is no proposer {unknown[0]!r}: `without` takes {', '.join(proposers())}.")
     settings = repo_settings(repo)
     model = settings.model
     if model not in (None, "none") and options.get("model") is None:

@@ -1,10 +1,10 @@
-"""Whether a stage may be written unasked: each of its operations has passed its own tests, and been believed."""
+"""Whether a stage may be written unasked: each of its repairs has passed its own tests, and been believed."""
 
+from regraft.asg.surgery.performing import edited_nodes
 from regraft.reflect.covering import files_loaded_by, tests_running
 from regraft.reflect.engine.bench import Bench
 from regraft.reflect.engine.drafts import drafts_in, tests_using
 from regraft.reflect.engine.state import Stage, State
-from regraft.reflect.gate.ground import edited_nodes
 
 
 def doubt_of(state: State, bench: Bench, stage: Stage) -> str:
@@ -12,7 +12,7 @@ def doubt_of(state: State, bench: Bench, stage: Stage) -> str:
         return unfinished
     if unheard := _left_out_reaching(state, bench, stage):
         return f"{unheard} may run the changed code and was left out, so nothing says that it still passes"
-    weights = [operation.weight for operation in stage.operations]
+    weights = [repair.weight for repair in stage.repairs]
     doubted = [weight for weight in weights if weight and not weight.believed]
     if doubted:
         return min(doubted, key=lambda weight: weight.chance).reason
@@ -21,8 +21,8 @@ def doubt_of(state: State, bench: Bench, stage: Stage) -> str:
 
 def _left_out_reaching(state: State, bench: Bench, stage: Stage) -> str:
     """A test that could not run here, in a file that imports changed code. It stopped too early for a trace to say."""
-    graph, outcome = bench.graph(stage.operations), bench.store.outcome(stage.outcome)
-    changed, passed = bench.changed(stage.operations).keys(), outcome.passed
+    graph, outcome = bench.graph(stage.repairs), bench.store.outcome(stage.outcome)
+    changed, passed = bench.changed(stage.repairs).keys(), outcome.passed
     first_in_file: dict[str, str] = {}
     for result in outcome.results:
         excuse = state.excused.get(result.id)
@@ -40,17 +40,17 @@ def _unfinished(state: State, bench: Bench, stage: Stage) -> str:
     left = set(state.to_mend(stage))
     if not left:
         return ""
-    graph, outcome = bench.graph(stage.operations), bench.store.outcome(stage.outcome)
+    graph, outcome = bench.graph(stage.repairs), bench.store.outcome(stage.outcome)
     if not left.isdisjoint(tests_using(drafts_in(stage, bench), graph, outcome)):
         return "tests that use the new definition still fail"
     for each in state.lineage(stage)[:-1]:
-        operation = stage.operations[len(each.operations) - 1]
-        if not (operation.weight and operation.weight.resolves):
+        repair = stage.repairs[len(each.repairs) - 1]
+        if not (repair.weight and repair.weight.resolves):
             if not left.isdisjoint(state.origin_of(each)[0].tests):
                 return "it mends only some of the failures that seem to share a cause"
             continue
         # Any name that lets a file import lets its other tests pass, whether it is the right name or not.
-        edited = edited_nodes(bench.graph(each.operations[:-1]), operation.candidate.patch)
+        edited = edited_nodes(bench.graph(each.repairs[:-1]), repair.patch)
         after = (
             graph.node(node.id) if node.id in graph else graph.node_at(node.file, node.start_line) for node in edited
         )

@@ -1,14 +1,13 @@
-"""The whole state of a run, as one frozen value. Checkpoints are this as JSON, so a new field needs a default."""
+"""The whole state of a run, as one frozen value. Checkpoints are this, so a new field needs a default."""
 
 from typing import Literal
 
 from msgspec import Struct
 
 from regraft.asg.diff import FileChange
-from regraft.reflect.engine.settings import Proposer, Settings
+from regraft.reflect.engine.settings import Settings
 from regraft.reflect.gate.question import Question
-from regraft.reflect.gate.verdict import Audit, Finalist, Refusal
-from regraft.reflect.gate.weighing import Weight
+from regraft.reflect.gate.verdict import Audit, Finalist, Refusal, Repair
 from regraft.reflect.locate.suspect import FailureGroup, Suspect
 from regraft.reflect.model.tokens import Tokens
 from regraft.reflect.propose.candidate import Candidate, Exchange
@@ -18,16 +17,8 @@ Status = Literal["passing", "repaired", "partial", "unrepaired", "error"]
 Decision = Literal["none", "waiting", "applying", "applied", "rejected", "undoing", "undone"]
 
 
-class Operation(Struct, frozen=True):
-    candidate: Candidate
-    proposer: Proposer
-    node: str
-    # None until it is weighed.
-    weight: Weight | None = None
-
-
 class Stage(Struct, frozen=True):
-    """The code at one point of the plan: the repo as found, or an earlier stage after an operation that was audited."""
+    """The code at one point of the plan: the repo as found, or an earlier stage after a repair that was audited."""
 
     id: int
     # The key of its stored Outcome.
@@ -39,7 +30,7 @@ class Stage(Struct, frozen=True):
     digest: str = ""
     # The hypothesis that led here.
     origin: int | None = None
-    operations: tuple[Operation, ...] = ()
+    repairs: tuple[Repair, ...] = ()
     audits: tuple[Audit, ...] = ()
     # How many tests pass here that did not in the repo as found.
     mended: int = 0
@@ -48,24 +39,25 @@ class Stage(Struct, frozen=True):
     traced: bool = False
     # None until the failures are located.
     groups: tuple[FailureGroup, ...] | None = None
-    # What parts its last operation from rivals. The index of each choice is a stage.
+    # What parts its last repair from rivals. The index of each choice is a stage.
     question: Question | None = None
 
     @property
     def chance(self) -> float:
-        """That its last operation is right."""
-        weight = self.operations[-1].weight
+        """That its last repair is right."""
+        weight = self.repairs[-1].weight
         return weight.chance if weight else 0
 
 
 class Hypothesis(Struct, frozen=True):
-    """These failures, at this stage, are mended at this node by this kind of operation."""
+    """These failures, at this stage, are mended at this node by this proposer."""
 
     id: int
     stage: int
     tests: tuple[str, ...]
     suspect: Suspect
-    proposer: Proposer
+    proposer: str
+    promise: float
     # The same for hypotheses of different stages that would put the same question.
     question: str
     status: Literal["open", "kept", "pruned"] = "open"
@@ -163,6 +155,10 @@ class State(Struct, frozen=True):
     # Digests of the stages that the user turned down.
     rejected: tuple[str, ...] = ()
     spent: Spent = Spent()
+    # Why the tests fail, where that is known, in sentences for the user.
+    diagnosis: tuple[str, ...] = ()
+    # Why the model is asked no more, after an error.
+    model_error: str = ""
     # Why no more is tried.
     stop: str = ""
     ending: Ending | None = None

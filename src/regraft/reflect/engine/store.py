@@ -7,27 +7,28 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Self
+from typing import Self, TypeVar
 
 import msgspec
 from msgspec import Struct
 
 from regraft.errors import RegraftError
 from regraft.reflect.engine.change import Change
+from regraft.reflect.engine.format_1 import migrated
+from regraft.reflect.engine.parts import Packer, Unpacker
 from regraft.reflect.engine.state import State
 from regraft.sandbox.outcome import Outcome
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _NO_DAMAGE = ("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_CANTOPEN", "SQLITE_BUSY", "SQLITE_READONLY")
-_SCHEMA = f"""
+_SCHEMA = """
 BEGIN;
-PRAGMA user_version = {FORMAT_VERSION};
 CREATE TABLE steps (
     step INTEGER PRIMARY KEY,
     name TEXT NOT NULL,
     time REAL NOT NULL,     -- seconds since 1970
-    change TEXT NOT NULL,   -- a Change, as JSON
-    state TEXT NOT NULL     -- the State after it, as JSON
+    change TEXT NOT NULL,   -- the number of the part that holds a Change, or in format 1 the Change itself, as JSON
+    state TEXT NOT NULL     -- the same for the State after it
 );
 -- Test outcomes are large and shared by many checkpoints, so these refer to them by key.
 CREATE TABLE outcomes (
@@ -36,6 +37,16 @@ CREATE TABLE outcomes (
 );
 COMMIT;
 """
+# With the first step that is saved. The steps of format 1 stay as they are, and are migrated as they are read.
+_TO_FORMAT_2 = (
+    """CREATE TABLE IF NOT EXISTS parts (
+        number INTEGER PRIMARY KEY,
+        digest BLOB NOT NULL UNIQUE,
+        part BLOB NOT NULL  -- JSON, compressed with zlib: see parts.py
+    )""",
+    f"PRAGMA user_version = {FORMAT_VERSION}",
+)
+Stored = TypeVar("Stored", State, Change)
 
 
 class Entry(Struct, frozen=True):
@@ -53,6 +64,7 @@ class Store:
         self.has_steps = not create
         self._outcomes: dict[str, Outcome] = {}
         self._unsaved: dict[str, bytes] = {}
+        self._packer, self._unpacker = Packer(self._keep_part), Unpacker(self._read_part)
         with self._explained():
             self._db = sqlite3.connect(f"{path.as_uri()}?mode={'rwc' if create else 'rw'}", uri=True, timeout=30)
             if create:
@@ -69,11 +81,11 @@ class Store:
         self._db.close()
 
     def save(self, name: str, change: Change, state: State) -> None:
-        with self._writing(), self._db:
+        with self._transaction():
             self._db.executemany("INSERT OR IGNORE INTO outcomes VALUES (?, ?)", self._unsaved.items())
             self._db.execute(
                 "INSERT INTO steps (name, time, change, state) VALUES (?, ?, ?, ?)",
-                (name, time.time(), msgspec.json.encode(change).decode(), msgspec.json.encode(state).decode()),
+                (name, time.time(), self._packer.number_of(change), self._packer.number_of(state)),
             )
         self._unsaved.clear()
         self.has_steps = True
@@ -84,12 +96,12 @@ class Store:
             query = "SELECT state FROM steps WHERE step = coalesce(?, (SELECT max(step) FROM steps))"
             if not (row := self._db.execute(query, (step,)).fetchone()):
                 raise RegraftError(f"Run {self.path.stem} has no step {1 if step is None else step}.")
-            return msgspec.json.decode(row[0], type=State)
+            return self._decoded(row[0], State)
 
     def ledger(self) -> list[Entry]:
         with self._explained():
             rows = self._db.execute("SELECT step, name, time, change FROM steps ORDER BY step")
-            return [Entry(step, name, at, msgspec.json.decode(text, type=Change)) for step, name, at, text in rows]
+            return [Entry(step, name, at, self._decoded(text, Change)) for step, name, at, text in rows]
 
     def started(self) -> float:
         with self._explained():
@@ -117,10 +129,40 @@ class Store:
         return self._outcomes[key]
 
     def copy_from(self, other: "Store", last_step: int) -> None:
-        with self._writing(), self._db:
+        with self._transaction():
+            if other._has_parts():
+                self._db.executemany("INSERT INTO parts VALUES (?, ?, ?)", other._db.execute("SELECT * FROM parts"))
             steps = other._db.execute("SELECT * FROM steps WHERE step <= ?", (last_step,))
             self._db.executemany("INSERT INTO steps VALUES (?, ?, ?, ?, ?)", steps)
             self._db.executemany("INSERT INTO outcomes VALUES (?, ?)", other._db.execute("SELECT * FROM outcomes"))
+
+    def _has_parts(self) -> bool:
+        return bool(self._db.execute("PRAGMA user_version").fetchone()[0] >= 2)
+
+    def _decoded(self, cell: str, kind: type[Stored]) -> Stored:
+        stored = msgspec.json.decode(cell)
+        return msgspec.convert(self._unpacker.part(stored) if isinstance(stored, int) else migrated(stored), kind)
+
+    def _keep_part(self, digest: bytes, data: bytes) -> int:
+        self._db.execute("INSERT OR IGNORE INTO parts (digest, part) VALUES (?, ?)", (digest, data))
+        return int(self._db.execute("SELECT number FROM parts WHERE digest = ?", (digest,)).fetchone()[0])
+
+    def _read_part(self, number: int) -> bytes:
+        row = self._db.execute("SELECT part FROM parts WHERE number = ?", (number,)).fetchone()
+        return bytes(row[0]) if row else b""
+
+    @contextmanager
+    def _transaction(self) -> Iterator[None]:
+        try:
+            with self._writing(), self._db:
+                self._db.execute("BEGIN")
+                for statement in () if self._has_parts() else _TO_FORMAT_2:
+                    self._db.execute(statement)
+                yield
+        except BaseException:
+            # It remembers parts that were never written.
+            self._packer = Packer(self._keep_part)
+            raise
 
     @contextmanager
     def _writing(self) -> Iterator[None]:
@@ -133,7 +175,7 @@ class Store:
     def _explained(self) -> Iterator[None]:
         try:
             yield
-        except (sqlite3.DatabaseError, msgspec.DecodeError, zlib.error) as error:
+        except (sqlite3.DatabaseError, msgspec.DecodeError, zlib.error, LookupError, TypeError) as error:
             if getattr(error, "sqlite_errorname", "").startswith(_NO_DAMAGE):
                 then = f"`regraft resume {self.path.stem}`" if self.has_steps else "start again"
                 raise RegraftError(

@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from regraft.asg.graph import Graph, build_graph
 from regraft.reflect.engine.bench import open_sandbox
+from regraft.reflect.engine.diagnosis import diagnosis
 from regraft.reflect.engine.excuses import excuses
 from regraft.reflect.engine.settings import Settings
 from regraft.reflect.gate.verdict import failures_of
@@ -26,13 +27,22 @@ class Location(Struct, frozen=True):
     # For each test that fails or is skipped through no fault of the code, what to do about it.
     environment: dict[str, str]
     sandbox: str
+    # Why the tests fail, where that is more than a bug.
+    diagnosis: tuple[str, ...]
 
 
 def survey(repo: Path, settings: Settings) -> Location:
     graph, outcome, backend = _observe(repo, settings, calls=False)
     environment = {test: excuse.reason for test, excuse in excuses(graph, outcome, repo, settings).items()}
     groups = locate(graph, outcome, ignore=environment)
-    return Location(tuple(ranked(groups)), tuple(groups), failures_of(outcome), environment, backend)
+    return Location(
+        tuple(ranked(groups)),
+        tuple(groups),
+        failures_of(outcome),
+        environment,
+        backend,
+        diagnosis(graph, outcome, groups),
+    )
 
 
 def observed_graph(repo: Path, settings: Settings) -> Graph:

@@ -7,8 +7,9 @@ from functools import cached_property
 from regraft.asg.patch import Patch, patched
 from regraft.asg.schema import Node
 from regraft.asg.source import Source
+from regraft.asg.surgery.performing import edited_nodes
 from regraft.asg.syntax import text
-from regraft.reflect.gate.ground import Ground, edited_nodes
+from regraft.reflect.gate.ground import Ground
 from regraft.reflect.gate.revision import functions_of, revisions
 from regraft.sandbox.messages import Functions
 from regraft.sandbox.outcome import Sample, TestResult
@@ -90,7 +91,9 @@ class Behaviours:
         for node in edited_nodes(graph, patch):
             readers = [graph.node(edge.source) for edge in graph.edges_to(node.id, "reads") if node.kind == "variable"]
             found += [(reader.file, reader.qualname) for reader in readers if reader.kind == "function"]
-        editable = [place for place in dict.fromkeys(found) if place[0] not in self.ground.protected]
+        # Only a file that is there with the patch and without it has two behaviours to compare.
+        kept = [place for place in dict.fromkeys(found) if place[0] in graph.sources]
+        editable = [place for place in kept if place[0] not in self.ground.protected]
         editable.sort(key=lambda place: not self._lines_run(self.ground.targets[0], [place]))
         return tuple(sorted(editable[:_MOST_FUNCTIONS]))
 

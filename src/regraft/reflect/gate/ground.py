@@ -9,8 +9,7 @@ from functools import cached_property
 from regraft.asg.diff import changes_between, readable_diff
 from regraft.asg.graph import Graph
 from regraft.asg.patch import Patch, patched
-from regraft.asg.schema import Node
-from regraft.reflect.propose.structural.symptoms import Symptom, symptoms
+from regraft.reflect.causes.symptoms import Symptom, symptoms
 from regraft.reflect.protected import Protected
 from regraft.sandbox.outcome import Outcome, TestResult
 from regraft.sandbox.session import Sandbox, Trial
@@ -21,7 +20,7 @@ class Ground:
     sandbox: Sandbox
     graph: Graph
     # What earlier operations changed. The graph and the outcome are of the code with these.
-    files: dict[str, bytes]
+    files: dict[str, bytes | None]
     outcome: Outcome
     # The failing tests to mend, the clearest first.
     targets: tuple[str, ...]
@@ -40,17 +39,17 @@ class Ground:
         """The broken references behind the failures."""
         return symptoms(self.graph, self.outcome, [self.results[test] for test in self.targets])
 
-    def files_after(self, patch: Patch) -> dict[str, bytes]:
-        return {path: source.data for path, source in patched(self.graph.sources, patch).items()}
+    def files_after(self, patch: Patch) -> dict[str, bytes | None]:
+        return {path: source.saved for path, source in patched(self.graph.sources, patch).items()}
 
     def diff(self, patch: Patch) -> str:
         return readable_diff(changes_between(self.graph.sources, patched(self.graph.sources, patch)))
 
-    def digest(self, files: dict[str, bytes]) -> str:
+    def digest(self, files: dict[str, bytes | None]) -> str:
         """Stands for the whole code, with these files changed too."""
         digest = hashlib.sha256()
         for path, data in sorted((self.files | files).items()):
-            digest.update(os.fsencode(path) + b"\0" + data)
+            digest.update(os.fsencode(path) + (b"\1" if data is None else b"\0" + data))
         return digest.hexdigest()[:12]
 
     def try_all(self, trials: Iterable[Trial]) -> list[tuple[TestResult, ...]]:
@@ -73,8 +72,3 @@ class Ground:
 
 def passing(results: Sequence[TestResult]) -> tuple[str, ...]:
     return tuple(result.id for result in results if result.status == "passed")
-
-
-def edited_nodes(graph: Graph, patch: Patch) -> list[Node]:
-    places = (graph.node_at(edit.file, graph.sources[edit.file].line_of(edit.start)) for edit in patch)
-    return sorted({node for node in places if node}, key=lambda node: node.id)

@@ -1,91 +1,79 @@
 """Code that a patch leaves with nothing to do."""
 
 import re
-from collections.abc import Mapping
-
-from tree_sitter import Node as Syntax
+from collections.abc import Mapping, Sequence
 
 from regraft.asg.graph import Graph
-from regraft.asg.patch import Patch, patched, rewritten
+from regraft.asg.patch import Patch, between, patched, rewritten
 from regraft.asg.source import Edit, Source
-from regraft.asg.surgery import prune_import, prune_node, unused_imports
+from regraft.asg.surgery import perform, prune_import, prune_node, unused_imports
 from regraft.asg.surgery.effects import may_have_effect
 from regraft.asg.surgery.imports import bindings
-from regraft.asg.syntax import parts, walk
+from regraft.asg.surgery.performing import edited_nodes
+from regraft.asg.surgery.specs import EditSpan, Effect, OperationSpec, Replace
+from regraft.asg.syntax import parts, unreachable
+from regraft.reflect.causes.unfinished import is_unfilled
 from regraft.reflect.covering import tests_running
-from regraft.reflect.gate.ground import Ground, edited_nodes
-from regraft.reflect.gate.revision import LEAVES_BLOCK
-from regraft.reflect.propose.candidate import Candidate
+from regraft.reflect.gate.ground import Ground
+from regraft.reflect.gate.verdict import Repair
 
 
-def unrelated_edits(ground: Ground, patch: Patch) -> Patch:
-    """Those in functions that no failing test runs, and that no call links to the rest of the patch."""
+def without_unrelated(ground: Ground, operations: Sequence[OperationSpec]) -> tuple[OperationSpec, ...]:
+    """Less those in functions that no failing test runs, and that no call links to the rest. A filled stub stays."""
     graph, targets = ground.graph, set(ground.targets)
-    nodes = edited_nodes(graph, patch)
-    if len(nodes) < 2:
-        return ()
-    idle = {
-        node.id
-        for node in nodes
-        if node.kind == "function" and targets.isdisjoint(tests_running(ground.outcome, [node]))
-    }
-    for node in nodes:
+    rewriting: list[OperationSpec] = [spec for spec in operations if isinstance(spec, Replace | EditSpan)]
+    edited = {spec: edited_nodes(graph, perform(graph, [spec])) for spec in rewriting}
+    nodes = {node for found in edited.values() for node in found}
+    functions = [node for node in nodes if node.kind == "function" and not is_unfilled(graph, node)]
+    idle = {node.id for node in functions if targets.isdisjoint(tests_running(ground.outcome, [node]))}
+    for node in sorted(nodes, key=lambda node: node.id):
         if node.id not in idle:
             idle -= {edge.target for edge in graph.edges_from(node.id, "calls")}
             idle -= {edge.source for edge in graph.edges_to(node.id, "calls", "reads")}
-    # What is put in ahead of a function is no part of it.
-    inside = [edit for edit in patch if edit.start < edit.end or edit.text[:1].isspace()]
-    return tuple(edit for edit in inside if any(node.id in idle for node in edited_nodes(graph, (edit,))))
+    if len(nodes) < 2:
+        return tuple(operations)
+    return tuple(spec for spec in operations if not (edited.get(spec) and idle >= {node.id for node in edited[spec]}))
 
 
 def without_unreachable(sources: Mapping[str, Source], patch: Patch) -> Patch:
     """The patch, also removing the statements that now follow a return, raise, break or continue."""
-    tidied: list[Edit] = []
     for path, after in patched(sources, patch).items():
-        before = sources[path]
-        dead = _unreachable(after)
-        if dead and not _unreachable(before):
-            tidied += rewritten(before, after.edited(dead).code)
-        else:
-            tidied += (edit for edit in patch if edit.file == path)
-    return tuple(tidied)
+        if after.exists and path in sources and (dead := _unreachable(after)) and not _unreachable(sources[path]):
+            others = tuple(part for part in patch if part.file != path)
+            patch = others + rewritten(sources[path], after.edited(dead).code)
+    return patch
 
 
 def _unreachable(source: Source) -> list[Edit]:
-    dead: list[Edit] = []
-    for block in walk(source.tree.root_node):
-        if block.type == "block" and not any(edit.start <= block.start_byte < edit.end for edit in dead):
-            exit_ = next((statement for statement in parts(block)[:-1] if statement.type in LEAVES_BLOCK), None)
-            if exit_ and not _yields(block):
-                start, end = (source.line_start(node.end_point.row + 2) for node in (exit_, parts(block)[-1]))
-                dead.append(Edit(source.path, start, end, ""))
-    return dead
+    edits = []
+    for dead in unreachable(source.tree.root_node):
+        last_alive = parts(dead[0].parent or dead[0])[-len(dead) - 1]
+        start, end = (source.line_start(node.end_point.row + 2) for node in (last_alive, dead[-1]))
+        edits.append(Edit(source.path, start, end, ""))
+    return edits
 
 
-def _yields(block: Syntax) -> bool:
-    """A yield makes its function a generator even where it cannot be reached."""
-    return any(node.type == "yield" for node in walk(block))
-
-
-def orphans(found: Graph, changed: Mapping[str, Source]) -> Candidate | None:
+def orphans(found: Graph, changed: Mapping[str, Source]) -> Repair | None:
     """Removes the imports and private functions that the changed files used before and use no longer."""
     graph = patched_graph = found.updated(changed.values())
-    names = []
-    for path in changed:
+    paths = [path for path in changed if path in found.sources and path in graph.sources]
+    names, effects = [], []
+    for path in paths:
         for node in found.children(found.module_of(path).id):
             if node.kind == "function" and re.match(r"_[^_]", node.name) and _lost_its_users(found, graph, node.id):
                 graph = prune_node(graph, node.id).graph
                 names.append(node.name)
+                effects.append(Effect("prune", node.id, path))
         kept = {one.imported.bound for one in bindings(graph, graph.sources[path]) if may_have_effect(graph, one)}
         for name in sorted(unused_imports(graph, path) - unused_imports(found, path) - kept):
             graph = prune_import(graph, path, name).graph
             names.append(name)
+            effects.append(Effect("rewire", graph.module_of(path).id, path))
     if not names:
         return None
-    patch: Patch = ()
-    for path in changed:
-        patch += rewritten(patched_graph.sources[path], graph.sources[path].code)
-    return Candidate(patch, f"remove {', '.join(names)}, which the patch left unused", support=1)
+    patch = between(patched_graph.sources, {path: graph.sources[path] for path in paths})
+    summary = f"remove {', '.join(names)}, which the patch left unused"
+    return Repair(patch, summary, 1, tuple(dict.fromkeys(effects)), proposer="structural")
 
 
 def _lost_its_users(before: Graph, after: Graph, node: str) -> bool:

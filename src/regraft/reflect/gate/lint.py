@@ -10,8 +10,7 @@ from msgspec import Struct
 from ruff import find_ruff_bin  # type: ignore[import-untyped]
 
 from regraft.asg.source import Source
-from regraft.asg.surgery.uses import IMPORTS
-from regraft.asg.syntax import bound_by, text, walk
+from regraft.asg.syntax import IMPORTS, bound_by, text, walk
 from regraft.errors import RegraftError
 from regraft.reflect.gate.revision import SIMPLE_STATEMENTS, Revision, enclosing
 

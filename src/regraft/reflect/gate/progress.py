@@ -1,8 +1,9 @@
 """Whether a test that still fails has got further than it did."""
 
 from regraft.asg.patch import Patch
+from regraft.reflect.causes.errors import SYNTAX_ERRORS
 from regraft.reflect.gate.ground import Ground
-from regraft.reflect.gate.references import defines_missing_name, only_resolves
+from regraft.reflect.gate.references import is_draft, only_resolves
 from regraft.sandbox.outcome import Failure, TestResult
 
 
@@ -10,7 +11,7 @@ def got_further(before: TestResult, after: TestResult, ground: Ground, patch: Pa
     if not (before.failure and after.failure and after.status == "failed"):
         return False
     is_past_the_error = _another_error(before.failure, after.failure)
-    if is_past_the_error and (only_resolves(ground, patch) or defines_missing_name(ground, patch)):
+    if is_past_the_error and (only_resolves(ground, patch) or is_draft(ground, patch)):
         return True
     # An edit that changes behaviour can move an error anywhere, so only the test's own progress counts.
     was, now = _line_in(before.file, before.failure), _line_in(before.file, after.failure)
@@ -18,7 +19,7 @@ def got_further(before: TestResult, after: TestResult, ground: Ground, patch: Pa
 
 
 def _another_error(before: Failure, after: Failure) -> bool:
-    if after.error in ("SyntaxError", "IndentationError", "TabError"):
+    if after.error in SYNTAX_ERRORS:
         return _place(after)[0] != _place(before)[0] or _place(after)[1] > _place(before)[1] + 1
     return (before.error, before.message) != (after.error, after.message)
 

@@ -27,7 +27,7 @@ class Proof:
 
 
 def prove(ground: Ground, finalist: Finalist, excused: Collection[str]) -> Proof:
-    patch = finalist.candidate.patch
+    patch = finalist.repair.patch
     files = ground.files | ground.files_after(patch)
     with ThreadPoolExecutor() as beside:
         security, honesty = beside.submit(security_audit, ground, patch), beside.submit(honesty_audit, ground, patch)

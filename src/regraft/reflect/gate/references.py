@@ -4,12 +4,12 @@ import keyword
 import re
 from collections import Counter
 from collections.abc import Iterator
+from pathlib import PurePosixPath
 
 from tree_sitter import Node as Syntax
 
 from regraft.asg.patch import Patch
-from regraft.asg.surgery.uses import IMPORTS
-from regraft.asg.syntax import parts, text
+from regraft.asg.syntax import IMPORTS, is_stub, parts, text
 from regraft.reflect.gate.ground import Ground
 from regraft.reflect.gate.revision import functions_of, revisions
 
@@ -30,6 +30,8 @@ def respelled(ground: Ground, patch: Patch) -> set[str] | None:
     unparsed = {symptom.frames[-1].file for symptom in ground.symptoms if symptom.kind == "syntax"}
     names: set[str] = set()
     for revision in revisions(ground.graph.sources, patch):
+        if not (revision.before.exists and revision.after.exists):
+            return None
         if revision.before.path in unparsed:
             if _words(revision.before.code) != _words(revision.after.code):
                 return None
@@ -42,19 +44,23 @@ def respelled(ground: Ground, patch: Patch) -> set[str] | None:
     return names
 
 
-def defines_missing_name(ground: Ground, patch: Patch) -> bool:
-    if not ground.symptoms:
-        return False
-    missing = {symptom.name for symptom in ground.symptoms}
+def is_draft(ground: Ground, patch: Patch) -> bool:
+    """Whether it writes code from nothing: a name or module that the error says is missing, or the body of a stub."""
+    missing = {word for symptom in ground.symptoms for word in symptom.name.split(".")}
     for revision in revisions(ground.graph.sources, patch):
-        names = [
-            name.rpartition(".")[2] for name in functions_of(revision.after).keys() - functions_of(revision.before)
-        ]
-        for node in revision.added("class_definition", "assignment"):
-            names.append(text(parts(node)[0]))
-        if missing.intersection(names):
+        before, after = functions_of(revision.before), functions_of(revision.after)
+        names = [name.rpartition(".")[2] for name in after.keys() - before.keys()]
+        names += [text(parts(node)[0]) for node in revision.added("class_definition", "assignment")]
+        names += [] if revision.before.exists else [PurePosixPath(revision.after.path).stem]
+        if missing.intersection(names) or any(
+            _are_stubs(before[n]) > _are_stubs(after[n]) for n in before.keys() & after
+        ):
             return True
     return False
+
+
+def _are_stubs(functions: list[Syntax]) -> bool:
+    return all(is_stub(function.child_by_field_name("definition") or function) for function in functions)
 
 
 def _words(code: bytes) -> Counter[str]:

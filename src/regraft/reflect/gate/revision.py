@@ -8,13 +8,12 @@ from functools import cached_property, lru_cache
 
 from tree_sitter import Node as Syntax
 
-from regraft.asg.patch import Patch, patched
+from regraft.asg.patch import Patch, moves_of, patched, source_at
 from regraft.asg.source import Source
 from regraft.asg.syntax import DEFINITIONS, text, walk
 
 Span = tuple[int, int]
 SIMPLE_STATEMENTS = ("expression_statement", "return_statement", "raise_statement")
-LEAVES_BLOCK = ("return_statement", "raise_statement", "continue_statement", "break_statement")
 
 
 @dataclass(frozen=True)
@@ -92,7 +91,12 @@ class Revision:
 
 
 def revisions(sources: Mapping[str, Source], patch: Patch) -> list[Revision]:
-    return [Revision(sources[path], after) for path, after in patched(sources, patch).items()]
+    """A file that moves is one revision, and not one that is emptied and one that is written."""
+    changed = patched(sources, patch)
+    for path, to in moves_of(patch).items():
+        if to:
+            changed[path] = changed.pop(to)
+    return [Revision(source_at(sources, path), after) for path, after in changed.items()]
 
 
 @lru_cache(maxsize=32)

@@ -5,17 +5,19 @@ import zlib
 from collections.abc import Container, Iterable, Sequence
 from itertools import takewhile
 
-from msgspec.structs import replace
-
-from regraft.asg.patch import Patch
+from regraft.asg.patch import Patch, files_of, source_at
+from regraft.asg.surgery.performing import edited_nodes, effects_of, perform
+from regraft.asg.surgery.specs import OperationSpec
+from regraft.errors import RegraftError
 from regraft.reflect.covering import tests_running
-from regraft.reflect.gate.ground import Ground, edited_nodes, passing
+from regraft.reflect.gate.ground import Ground, passing
 from regraft.reflect.gate.honesty import cheat_in
-from regraft.reflect.gate.leftovers import unrelated_edits, without_unreachable
+from regraft.reflect.gate.leftovers import without_unreachable, without_unrelated
 from regraft.reflect.gate.progress import got_further
-from regraft.reflect.gate.references import only_resolves
-from regraft.reflect.gate.verdict import Finalist, Refusal, headline
+from regraft.reflect.gate.references import is_draft, only_resolves
+from regraft.reflect.gate.verdict import Finalist, Refusal, Repair, headline
 from regraft.reflect.propose.candidate import Candidate
+from regraft.reflect.propose.prompt.facts import account
 from regraft.sandbox.outcome import TestResult
 from regraft.sandbox.session import Trial
 
@@ -45,7 +47,7 @@ class Screening:
         self.refused: list[Refusal] = []
         self.turned_down = 0
         # Why the most promising candidate got no further, in words that a model can be shown.
-        self.verdict = "nothing new was proposed"
+        self.verdict = "it changes nothing"
         self._seen, self._excused = set(seen), excused
         self._lead = ground.results[ground.targets[0]]
         self._guards: dict[tuple[str, ...], tuple[str, ...]] = {}
@@ -54,9 +56,9 @@ class Screening:
         alike = takewhile(lambda each: each.support >= self.waiting[0].support * _LIKE_SUPPORT, self.waiting)
         size = min(max(len(list(alike)), min(os.cpu_count() or 1, 4)), _LARGEST_BATCH)
         batch = self._new(self.waiting[:size])
-        trials = (Trial(files, (self._lead.id,)) for _, files in batch.values())
-        for (candidate, _), results in zip(batch.values(), self.ground.try_all(trials), strict=True):
-            self._consider(candidate, results[-1])
+        trials = (Trial(self.ground.files_after(patch), (self._lead.id,)) for _, patch in batch.values())
+        for (candidate, patch), results in zip(batch.values(), self.ground.try_all(trials), strict=True):
+            self._consider(candidate, patch, results[-1])
         self.tried += batch
         self._seen.update(batch)
         self.waiting = () if self._has_enough(self.waiting[size:]) else self.waiting[size:]
@@ -64,66 +66,78 @@ class Screening:
     def _has_enough(self, rest: Sequence[Candidate]) -> bool:
         """What passes first is not the last word, unless it mends a reference and the rest are far less likely."""
         complete = [finalist for finalist in self.finalists if finalist.complete]
-        resolving = [finalist.candidate.support for finalist in complete if finalist.resolves]
+        resolving = [finalist.repair.support for finalist in complete if finalist.resolves]
         is_settled = bool(resolving and rest) and rest[0].support < max(resolving) * _LIKE_SUPPORT
         return is_settled or len(complete) >= MOST_PASSING
 
-    def _new(self, candidates: Sequence[Candidate]) -> dict[str, tuple[Candidate, dict[str, bytes]]]:
+    def _new(self, candidates: Sequence[Candidate]) -> dict[str, tuple[Candidate, Patch]]:
         """By the code that they leave and the test, less those that change nothing, were tried, or cannot be made."""
-        new: dict[str, tuple[Candidate, dict[str, bytes]]] = {}
+        ground, new = self.ground, dict[str, tuple[Candidate, Patch]]()
         for candidate in candidates:
-            if any(edit.file in self.ground.protected for edit in candidate.patch):
+            try:
+                patch = perform(ground.graph, candidate.operations)
+            except RegraftError as error:
+                self._note(str(error))
+                continue
+            if any(file in ground.protected for file in files_of(patch)):
                 self._turn_down("it edits tests or their configuration")
                 continue
-            try:
-                files = self.ground.files_after(candidate.patch)
-            except ValueError as error:
-                self.verdict = f"it cannot be written to the file: {error}"
-                continue
-            digest = f"{self.ground.digest(files)}{zlib.crc32(ascii(self._lead.id).encode()):x}"
-            if digest not in self._seen and any(self.ground.graph.sources[p].data != files[p] for p in files):
-                new.setdefault(digest, (candidate, files))
+            files = ground.files_after(patch)
+            digest = f"{ground.digest(files)}{zlib.crc32(ascii(self._lead.id).encode()):x}"
+            if digest in self._seen:
+                self._note("that very change was tried before, and did not work")
+            elif any(source_at(ground.graph.sources, path).saved != files[path] for path in files):
+                new.setdefault(digest, (candidate, patch))
         return new
 
-    def _consider(self, candidate: Candidate, lead: TestResult) -> None:
+    def _consider(self, candidate: Candidate, patch: Patch, lead: TestResult) -> None:
         if lead.status in ("skipped", "xfailed"):
-            self._refuse(candidate, "it skips the test")
+            self._refuse(patch, "it skips the test")
         elif lead.status == "passed":
-            self._examine(candidate, passes=True)
-        elif self._wants_further(candidate) and got_further(self._lead, lead, self.ground, candidate.patch):
-            self._examine(candidate, passes=False)
-        elif not self.turned_down:
-            self.verdict = f"the test still fails: {headline(lead)}"
+            self._examine(candidate, patch, passes=True)
+        else:
+            self._note(f"the test still fails: {self._how(lead)}")
+            wants_further = not self.finalists or only_resolves(self.ground, patch)
+            if wants_further and got_further(self._lead, lead, self.ground, patch):
+                self._examine(candidate, patch, passes=False)
 
-    def _wants_further(self, candidate: Candidate) -> bool:
-        return not self.finalists or only_resolves(self.ground, candidate.patch)
+    def _how(self, result: TestResult) -> str:
+        """In a line, and then in full."""
+        frames = [frame for frame in result.failure.frames if frame.file == result.file] if result.failure else []
+        rows = [headline(result), *(f"At `{frame.code}`" for frame in frames[-1:])]
+        details = account(result, self.ground.protected, scale=2).split("\n")
+        return "\n".join(dict.fromkeys(rows + details))
 
-    def _examine(self, candidate: Candidate, *, passes: bool) -> None:
-        ground, guards = self.ground, self._guards_of(candidate.patch)
+    def _examine(self, candidate: Candidate, patch: Patch, *, passes: bool) -> None:
+        ground, guards = self.ground, self._guards_of(patch)
         others = ground.within(_TARGET_SECONDS, ground.targets[1:]) if passes else ()
-        (results,) = ground.try_all([Trial(ground.files_after(candidate.patch), guards, others)])
+        (results,) = ground.try_all([Trial(ground.files_after(patch), guards, others)])
         if broken := next((each for each in results if each.id in guards and each.status != "passed"), None):
             if passes:
-                self._turn_down(f"it breaks {broken.id}: {headline(broken)}")
+                self._turn_down(f"it breaks {broken.id}: {self._how(broken)}")
             return
         mends = (self._lead.id, *(test for test in passing(results) if test not in guards)) if passes else ()
-        resolves = only_resolves(ground, candidate.patch)
+        if unmended := next((each for each in results if each.failing), None):
+            self._note(f"it mends {self._lead.id}, but {unmended.id} still fails: {self._how(unmended)}")
+        operations, resolves = candidate.operations, only_resolves(ground, patch)
         if not resolves:
-            candidate = replace(candidate, patch=self._tidied(candidate.patch, (*mends, *guards) if mends else ()))
-        if cheat := cheat_in(ground, candidate.patch):
+            operations = self._needed(operations, (*mends, *guards)) if mends else operations
+            patch = without_unreachable(ground.graph.sources, perform(ground.graph, operations))
+        if cheat := cheat_in(ground, patch):
             if passes:
-                self._refuse(candidate, cheat)
+                self._refuse(patch, cheat)
             return
-        self.finalists.append(Finalist(candidate, mends, len(mends) > len(others), resolves))
+        effects = effects_of(ground.graph, operations)
+        repair = Repair(patch, candidate.summary, candidate.support, effects, not resolves and is_draft(ground, patch))
+        self.finalists.append(Finalist(repair, mends, len(mends) > len(others), resolves))
 
-    def _tidied(self, patch: Patch, tests: tuple[str, ...]) -> Patch:
-        """Less what is dead or unrelated. A branch stays, whether or not a test needs it."""
-        ground = self.ground
-        unrelated = unrelated_edits(ground, patch) if tests else ()
-        if unrelated and (rest := tuple(edit for edit in patch if edit not in unrelated)):
-            (results,) = ground.try_all([Trial(ground.files_after(rest), tests)])
-            patch = rest if len(passing(results)) == len(tests) else patch
-        return without_unreachable(ground.graph.sources, patch)
+    def _needed(self, operations: tuple[OperationSpec, ...], tests: tuple[str, ...]) -> tuple[OperationSpec, ...]:
+        """Less what is unrelated. A branch stays, whether or not a test needs it."""
+        ground, rest = self.ground, without_unrelated(self.ground, operations)
+        if not rest or rest == operations:
+            return operations
+        (results,) = ground.try_all([Trial(ground.files_after(perform(ground.graph, rest)), tests)])
+        return rest if len(passing(results)) == len(tests) else operations
 
     def _guards_of(self, patch: Patch) -> tuple[str, ...]:
         """Passing tests that run the edited nodes, less those that need the rest of the suite in order to pass."""
@@ -138,10 +152,13 @@ class Screening:
             self._guards[key] = passing(ground.try_all([Trial({}, (), chosen)])[0]) if chosen else ()
         return self._guards[key]
 
-    def _refuse(self, candidate: Candidate, reason: str) -> None:
-        self.refused.append(Refusal(self.ground.diff(candidate.patch), reason))
+    def _note(self, reason: str) -> None:
+        self.verdict = self.verdict if self.turned_down else reason
+
+    def _refuse(self, patch: Patch, reason: str) -> None:
+        self.refused.append(Refusal(self.ground.diff(patch), reason))
         self._turn_down(reason)
 
     def _turn_down(self, reason: str) -> None:
-        self.verdict = self.verdict if self.turned_down else reason
+        self._note(reason)
         self.turned_down += 1

@@ -5,14 +5,30 @@ from typing import Literal
 
 from msgspec import Struct
 
-from regraft.reflect.propose.candidate import Candidate
+from regraft.asg.patch import Patch, edits_of
+from regraft.asg.surgery.specs import Effect
+from regraft.reflect.gate.weighing import Weight
 from regraft.sandbox.outcome import Outcome, TestResult
+
+
+class Repair(Struct, frozen=True):
+    """A candidate as the gate made it."""
+
+    patch: Patch
+    summary: str
+    support: float
+    effects: tuple[Effect, ...]
+    # Whether it writes code from nothing.
+    is_draft: bool = False
+    proposer: str = ""
+    # None until it is weighed.
+    weight: Weight | None = None
 
 
 class Finalist(Struct, frozen=True):
     """A candidate that helped the failing tests, broke none of those near it, and is honest."""
 
-    candidate: Candidate
+    repair: Repair
     # The tests of its group that now pass. Empty if it only lets the first get further.
     mends: tuple[str, ...]
     complete: bool
@@ -35,9 +51,8 @@ class Audit(Struct, frozen=True):
 
 def preference(finalist: Finalist) -> tuple[int, float, int]:
     """Lowest is best: mending most, then best supported, then smallest."""
-    candidate = finalist.candidate
-    size = sum(edit.end - edit.start + len(edit.text) for edit in candidate.patch)
-    return -len(finalist.mends), -candidate.support, size
+    size = sum(edit.end - edit.start + len(edit.text) for edit in edits_of(finalist.repair.patch))
+    return -len(finalist.mends), -finalist.repair.support, size
 
 
 def headline(result: TestResult) -> str:

@@ -1,9 +1,9 @@
 """Evidence from the kind of error: some name a node that never ran, which coverage cannot see."""
 
-import re
 from collections.abc import Iterator, Sequence
 
 from regraft.asg.schema import Node
+from regraft.reflect.causes import errors
 from regraft.reflect.locate.clue import Clue
 from regraft.reflect.locate.code import Code
 from regraft.reflect.locate.scene import Scene
@@ -15,13 +15,6 @@ UNFIT_SIGNATURE = 0.9
 CALLED_BY_THE_TEST = 5.0
 LACKS_A_NAME = 0.3
 
-_UNFIT_CALL = re.compile(r"([\w.<>]+)\(\) (?:got|missing|takes) ")
-_LACKING = {
-    "TypeError": re.compile(r"'(\w+)' (?:object|and) |(?:type|and|for [\w ()+~-]+:) '(\w+)'"),
-    "AttributeError": re.compile(r"(?:module|type object) '([\w.]+)' has no|'(\w+)' object has no"),
-    "ImportError": re.compile(r"cannot import name '\w+' from (?:partially initialized module )?'([\w.]+)'"),
-}
-
 
 def named_by_the_error(code: Code, scenes: Sequence[Scene]) -> list[Clue]:
     distinct = {(f.error, f.message, f.frames[-1].file if f.frames else ""): f for s in scenes for f in s.failures}
@@ -29,19 +22,17 @@ def named_by_the_error(code: Code, scenes: Sequence[Scene]) -> list[Clue]:
 
 
 def _clues(code: Code, failure: Failure) -> Iterator[Clue]:
-    message = failure.message.partition("\n")[0]
     raised_in = failure.frames[-1].file if failure.frames else ""
     by_the_test = raised_in in code.graph.sources and not code.editable(raised_in)
-    if failure.error == "TypeError" and (call := _UNFIT_CALL.match(message)):
-        callees = _nearest(code, call[1].replace(".<locals>", ""), failure)
+    if callee := errors.unfit_callee(failure):
+        callees = _nearest(code, callee, failure)
         for node in callees:
             weight = (CALLED_BY_THE_TEST if by_the_test else UNFIT_SIGNATURE) / len(callees)
             header = tuple(line for line in code.own_lines(node) if line in code.header(node))
             yield Clue(node.id, weight, "a call does not fit its signature", header)
     elif failure.error == "NameError" and code.editable(raised_in):
         yield Clue(code.graph.module_of(raised_in).id, LACKS_A_NAME, "it lacks a name that its code uses")
-    elif failure.error in _LACKING:
-        names = {name for found in _LACKING[failure.error].finditer(message) for name in found.groups() if name}
+    elif names := errors.lacking(failure):
         owners = [node for name in sorted(names) for node in _nearest(code, name, failure) if node.kind != "function"]
         for node in owners:
             weight = (CALLED_BY_THE_TEST if by_the_test else LACKS_A_NAME) / len(owners)

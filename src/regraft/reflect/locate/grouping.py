@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from math import lgamma
 
+from regraft.reflect.causes import errors
 from regraft.reflect.locate.code import Code, Spot
 from regraft.reflect.locate.coverage import Spectrum
 from regraft.reflect.locate.scene import Scene, editable_stack
@@ -48,7 +49,7 @@ class _Group:
 def _signature(code: Code, scene: Scene) -> Hashable:
     """Equal for failures that are plainly one: the same name is missing, or one line raises the same error."""
     for failure in scene.failures[:1]:
-        if failure.error in _NAMES_WHAT_IS_MISSING and "NoneType" not in failure.message:
+        if failure.error in _NAMES_WHAT_IS_MISSING and not errors.is_about_none(failure):
             return failure.error, failure.message
         for node, line in editable_stack(code, failure)[:1]:
             return failure.error, node.file, line

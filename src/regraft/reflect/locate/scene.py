@@ -1,10 +1,11 @@
 """One failing test, laid on the graph."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from regraft.asg.graph import Graph
 from regraft.asg.schema import Node
+from regraft.reflect.causes.errors import chained
+from regraft.reflect.covering import node_of_test
 from regraft.reflect.locate.code import Code, Spot
 from regraft.sandbox.outcome import Failure, Frame, TestResult, Trace
 
@@ -30,10 +31,10 @@ class Scene:
 
 def scene_of(code: Code, result: TestResult, trace: Trace) -> Scene:
     traced = trace.lines.get(result.id, {})
-    failures = tuple(_chain(result.failure))
+    failures = tuple(chained(result))
     stack = [(frame.file, frame.line) for failure in failures for frame in _known_frames(code, failure)]
     test_spots = [spot for spot in stack if not code.editable(spot[0])]
-    test_nodes = tuple(dict.fromkeys(filter(None, (_test_node(code.graph, result), *map(code.runner, test_spots)))))
+    test_nodes = tuple(dict.fromkeys(filter(None, (node_of_test(code.graph, result), *map(code.runner, test_spots)))))
     spots = {(file, line) for file, lines in traced.items() if code.editable(file) for line in lines}
     spots.update(spot for spot in stack if code.editable(spot[0]))
     turns = {
@@ -54,28 +55,6 @@ def editable_stack(code: Code, failure: Failure) -> list[tuple[Node, int]]:
     return [(code.graph.node_at(f.file, f.line) or code.graph.module_of(f.file), f.line) for f in frames]
 
 
-def _chain(failure: Failure | None) -> Iterator[Failure]:
-    while failure:
-        yield failure
-        failure = failure.cause
-
-
 def _known_frames(code: Code, failure: Failure) -> list[Frame]:
     """A doctest's example is left out: it is a test, although it stands in editable code."""
     return [f for f in failure.frames if f.in_repo and f.file in code.graph.sources and f.function != "<doctest>"]
-
-
-def _test_node(graph: Graph, result: TestResult) -> Node | None:
-    """The node that a test id names; for a doctest, the one whose docstring it is."""
-    if result.file not in graph.sources:
-        return None
-    names = result.id.partition("[")[0].split("::")[1:]
-    if result.kind == "doctest":
-        named = [node for node in graph.nodes if node.file == result.file and result.id.endswith("." + node.qualname)]
-        return max(named, key=lambda node: len(node.qualname), default=graph.module_of(result.file))
-    node = graph.module_of(result.file)
-    for name in names:
-        if (member := graph.members(node.id).get(name)) is None or not member.file:
-            return None
-        node = member
-    return node

@@ -45,7 +45,6 @@ class _SetUp:
         self._body = cache(self._find_body)
         self._following = cache(self._find_following)
         self._making = cache(self._find_making)
-        self._under_global = cache(self._find_under_global)
 
     def heirs(self, used: Iterable[Node]) -> dict[Spot, RunSet]:
         """For each editable line that helped to make a definition, the tests that use what it made."""
@@ -79,25 +78,17 @@ class _SetUp:
         return steps
 
     def _writes(self, variable: Node) -> list[Spot]:
-        """A statement that starts with a variable changes it, as in `TABLE[key] = ...` or `TABLE.append(...)`."""
-        starts = re.compile(rf"\s*(\w+\.)*{variable.name}(\[.*\]|\.\w+)*(\(|\s*[-+|]?=[^=])")
-        reads = [(self._graph.node(edge.source), edge.line) for edge in self._graph.edges_to(variable.id, "reads")]
-        spots = {(reader.file, line) for reader, line in reads}
-        spots.update(self._under_global(variable.file).get(variable.name, ()))
-        if (owner := self._graph.parent(variable.id)) and owner.kind == "class":
-            # A method that fills an attribute on first use has to look at it first.
-            methods = {reader for reader, _ in reads if self._graph.parent(reader.id) == owner}
-            spots.update(spot for method in methods for spot in self._body(method))
-        return [spot for spot in spots if self._runs.at(spot) and starts.match(self._code.line(spot))]
-
-    def _find_under_global(self, file: str) -> dict[str, list[Spot]]:
-        """By name, the lines of the functions that declare it global. An assignment there is no edge of the graph."""
-        found: dict[str, list[Spot]] = defaultdict(list)
-        for line, text in enumerate(self._code.text(self._graph.module_of(file)).split("\n"), 1):
-            if text.lstrip().startswith("global "):
-                for name in re.findall(r"\w+", text)[1:]:
-                    found[name] += self._body(self._code.runner((file, line)))
-        return found
+        """A method that fills an attribute on first use looks at it first. Any call on a variable may change it."""
+        graph, owner = self._graph, self._graph.parent(variable.id)
+        reads, writes = graph.edges_to(variable.id, "reads"), graph.edges_to(variable.id, "writes")
+        if owner and owner.kind == "class":
+            readers = {edge.source for edge in reads}
+            writes = [edge for edge in writes if edge.source in readers]
+        changes = re.compile(rf"\s*(\w+\.)*{variable.name}(\[.*\]|\.\w+)*(\(|\s*=[^=])")
+        spots = {(graph.node(edge.source).file, edge.line) for edge in reads}
+        spots = {spot for spot in spots if changes.match(self._code.line(spot))}
+        spots.update((graph.node(edge.source).file, edge.line) for edge in writes)
+        return [spot for spot in spots if self._runs.at(spot)]
 
     def _writing(self, spot: Spot) -> list[_Step]:
         run, writer = earliest(self._runs.at(spot)), self._code.runner(spot)

@@ -9,7 +9,20 @@ import tempfile
 from contextlib import suppress
 from typing import Any
 
+from msgspec import Struct
+
 from regraft.errors import RegraftError
+
+
+class Traits(Struct, frozen=True):
+    """Of a model that has been loaded."""
+
+    context: int
+    parameters: int
+    can_rewind: bool
+    can_think: bool
+    # "12 of 48", where there is a GPU and not every layer fits.
+    offload: str
 
 
 class Crashed(RegraftError):

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from regraft.errors import RegraftError
 from regraft.reflect.model.native import BATCH, SEQUENCES, Loaded
-from regraft.reflect.model.protocol import Chat, Choice, Odds, Reading, Step, Twig
+from regraft.reflect.model.protocol import Chat, Choice, Odds, Pace, Reading, Step, Twig
 from regraft.reflect.model.tokens import Tokens
 from regraft.reflect.model.vocabulary import Vocabulary
 
@@ -32,6 +32,7 @@ class Decoder:
         self.vocabulary = Vocabulary(loaded.model)
         self.context: int = llama_cpp.llama_n_ctx(loaded.context)
         self.can_rewind = loaded.can_rewind
+        self._can_restore = loaded.can_restore
         self.trunk: list[int] = []
         self._native = loaded.context
         self._memory: Any = llama_cpp.llama_get_memory(loaded.context)
@@ -54,7 +55,7 @@ class Decoder:
     def feed(self, tokens: Sequence[int], rows: int, deadline: float, take: Callable[[Logits], object]) -> Tokens:
         """Makes `tokens` the trunk, or what time allows of it, and hands over the logits of the last `rows`."""
         first_row = len(tokens) - rows
-        if self.can_rewind:
+        if self._can_restore:
             self._swap_trunk(tokens[:first_row])
         cached = self.rewind(min(_shared(self.trunk, tokens), first_row))
         while len(self.trunk) < len(tokens) and time.monotonic() < deadline:
@@ -68,6 +69,14 @@ class Decoder:
     def batches_pay(self) -> bool:
         """Whether a token costs much less in a batch than alone. On an old CPU, arithmetic is the limit either way."""
         return 2 * self._best_seconds[True] < self._best_seconds[False] < math.inf
+
+    def pace(self) -> Pace:
+        """Measured on a few tokens, unless the model has read and written already."""
+        if math.inf in self._best_seconds.values():
+            self.feed(self.vocabulary.encode("x = 1\n" * 10), 1, math.inf, bool)
+            for token in self.trunk[:2]:
+                self.append([token])
+        return Pace(1 / self._best_seconds[True], 1 / self._best_seconds[False])
 
     def append(self, tokens: Sequence[int]) -> list[Logits]:
         """The logits after each token. They last until the next batch."""

@@ -1,27 +1,17 @@
 """A GGUF model on this machine. llama.cpp is started, in a child process, when the first token is needed."""
 
-import os
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from regraft.errors import RegraftError
-from regraft.reflect.model.child import Child, Crashed
-from regraft.reflect.model.protocol import Chat, Message, Odds, Reading, Reply, Request, Twig
+from regraft.reflect.model.child import Child, Crashed, Traits
+from regraft.reflect.model.cores import thread_count
+from regraft.reflect.model.protocol import SMALLEST_CAPABLE, Chat, Message, Odds, Pace, Reading, Reply, Request, Twig
 from regraft.reflect.model.store import ModelFile
 from regraft.reflect.model.tokens import Tokens
 
 
-def thread_count() -> int:
-    """All the cores that this process may use, unless REGRAFT_THREADS says otherwise."""
-    if not (given := os.environ.get("REGRAFT_THREADS")):
-        return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    if not given.isdecimal() or not 1 <= int(given) <= 512:
-        raise RegraftError(f"REGRAFT_THREADS must be a number from 1 to 512, not {given!r}.")
-    return int(given)
-
-
 class EmbeddedModel:
-    can_branch = True
+    is_served = False
 
     def __init__(self, name: str, find: Callable[[], ModelFile], notify: Callable[[str], None]) -> None:
         self.name = name
@@ -30,7 +20,7 @@ class EmbeddedModel:
         self._file: ModelFile | None = None
         self._child: Child | None = None
         self._extra_buffers = True
-        self._context = 0
+        self._traits: Traits | None = None
         # A later branching pass walks through the earlier ones again, and gets their odds from here.
         self._readings: dict[tuple[Chat, str, str], Reading] = {}
         self._odds: dict[tuple[int, ...], dict[Twig, Odds]] = {}
@@ -45,9 +35,29 @@ class EmbeddedModel:
         self._child = None
 
     def context(self) -> int:
-        if not self._context:
+        return self._loaded_traits().context
+
+    @property
+    def can_branch(self) -> bool:
+        return not self._file or self._loaded_traits().can_rewind
+
+    @property
+    def is_capable(self) -> bool:
+        return bool(self._file) and self._loaded_traits().parameters >= SMALLEST_CAPABLE
+
+    @property
+    def can_think(self) -> bool:
+        return bool(self._file) and self._loaded_traits().can_think
+
+    def pace(self) -> Pace:
+        pace: Pace = self._call("pace")
+        return pace
+
+    def _loaded_traits(self) -> Traits:
+        if not self._traits:
             self.count((Message("user", ""),))
-        return self._context
+        assert self._traits
+        return self._traits
 
     def count(self, chat: Chat) -> int:
         return int(self._call("count", chat))
@@ -91,5 +101,9 @@ class EmbeddedModel:
             self.fetch()
             assert self._file
             self._child = Child()
-            self._context = self._child.call("load", self._file.path, self._threads, self._extra_buffers)
+            self._traits = traits = self._child.call("load", self._file.path, self._threads, self._extra_buffers)
+            if traits.offload:
+                self._notify(
+                    f"The GPU has room for {traits.offload} layers of {self.name}, so the rest run on the CPU."
+                )
         return self._child

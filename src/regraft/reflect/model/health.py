@@ -5,7 +5,7 @@ from contextlib import closing
 
 from regraft.reflect.model import store
 from regraft.reflect.model.child import Child
-from regraft.reflect.model.embedded import thread_count
+from regraft.reflect.model.cores import thread_count
 
 
 def describe_model() -> str:

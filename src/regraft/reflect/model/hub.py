@@ -27,6 +27,15 @@ def list_files(repo: str) -> list[str]:
         return [file.rfilename for file in huggingface_hub.model_info(repo, timeout=30).siblings or ()]
 
 
+def cached_files(repo: str) -> list[str]:
+    """Those that Hugging Face's own cache has of the repo's main branch."""
+    try:
+        snapshot = Path(huggingface_hub.snapshot_download(repo, local_files_only=True, allow_patterns="*.gguf"))
+    except FileNotFoundError:
+        return []
+    return [file.relative_to(snapshot).as_posix() for file in snapshot.rglob("*") if file.is_file()]
+
+
 def download(repo: str, name: str, folder: Path) -> Path:
     target = folder / PurePosixPath(name).name
     folder.mkdir(parents=True, exist_ok=True)

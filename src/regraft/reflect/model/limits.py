@@ -13,8 +13,8 @@ Value = TypeVar("Value")
 _MOST_MEGABYTES = 4
 
 
-def by_deadline(call: Callable[[], Value], deadline: float) -> Value | None:
-    """The client's timeout starts anew with each byte, so a server that drips is left to a thread that nobody joins."""
+def in_background(call: Callable[[], Value]) -> Future[Value]:
+    """On a thread that nobody joins, so that a run can end while a server is still writing."""
     result: Future[Value] = Future()
 
     def run() -> None:
@@ -24,6 +24,12 @@ def by_deadline(call: Callable[[], Value], deadline: float) -> Value | None:
             result.set_exception(error)
 
     threading.Thread(target=run, daemon=True).start()
+    return result
+
+
+def by_deadline(call: Callable[[], Value], deadline: float) -> Value | None:
+    """The client's timeout starts anew with each byte, so it does not stop a server that drips."""
+    result = in_background(call)
     done, _ = wait([result], timeout=min(max(0, deadline - time.monotonic()), threading.TIMEOUT_MAX))
     return result.result() if done else None
 

@@ -2,7 +2,7 @@
 
 import ctypes
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -35,20 +35,48 @@ class Loaded:
     context: Any
     # A recurrent model has one running state in place of a cache, and cannot go back to an earlier token.
     can_rewind: bool
+    # With a sliding window, a saved cache holds only the last window, so it cannot be rewound once restored.
+    can_restore: bool
+    parameters: int
+    offload: str
 
 
 def load(path: Path, threads: int, extra_buffers: bool) -> Loaded:
-    """On the GPU if the build has one and the model fits there, else on the CPU."""
-    for gpu_layers in (-1, 0) if llama_cpp.llama_supports_gpu_offload() else (0,):
-        options = llama_cpp.llama_model_default_params()
-        options.n_gpu_layers, options.use_extra_bufts = gpu_layers, extra_buffers and not _tiles_are_faster()
-        if model := llama_cpp.llama_model_load_from_file(os.fsencode(path), options):
-            can_rewind = not (llama_cpp.llama_model_is_recurrent(model) or llama_cpp.llama_model_is_hybrid(model))
-            settings = _context_options(model, threads, can_rewind, on_gpu=bool(gpu_layers))
-            if context := llama_cpp.llama_init_from_model(model, settings):
-                return Loaded(model, context, can_rewind)
-            llama_cpp.llama_model_free(model)
+    """With as many layers on the GPU as fit there, if the build has one."""
+    has_gpu = llama_cpp.llama_supports_gpu_offload()
+    if loaded := _load(path, threads, extra_buffers, -1 if has_gpu else 0):
+        return loaded
+    layers = _count_layers(path) if has_gpu else 0
+    for gpu_layers in [layers * eighths // 8 for eighths in reversed(range(8))] if layers else ():
+        if loaded := _load(path, threads, extra_buffers, gpu_layers):
+            return replace(loaded, offload=f"{gpu_layers} of the {layers}")
     raise RegraftError(f"llama.cpp cannot load the model {path} ({_first_error()}): delete it, or choose another.")
+
+
+def _load(path: Path, threads: int, extra_buffers: bool, gpu_layers: int) -> Loaded | None:
+    if not (model := _weights(path, extra_buffers and not _tiles_are_faster(), gpu_layers)):
+        return None
+    can_rewind = not (llama_cpp.llama_model_is_recurrent(model) or llama_cpp.llama_model_is_hybrid(model))
+    settings = _context_options(model, threads, can_rewind, on_gpu=bool(gpu_layers))
+    if context := llama_cpp.llama_init_from_model(model, settings):
+        can_restore = can_rewind and not llama_cpp.llama_model_n_swa(model)
+        return Loaded(model, context, can_rewind, can_restore, llama_cpp.llama_model_n_params(model), "")
+    llama_cpp.llama_model_free(model)
+    return None
+
+
+def _weights(path: Path, extra_buffers: bool, gpu_layers: int) -> Any:
+    options = llama_cpp.llama_model_default_params()
+    options.n_gpu_layers, options.use_extra_bufts = gpu_layers, extra_buffers
+    return llama_cpp.llama_model_load_from_file(os.fsencode(path), options)
+
+
+def _count_layers(path: Path) -> int:
+    if not (model := _weights(path, False, 0)):
+        return 0
+    layers: int = llama_cpp.llama_model_n_layer(model)
+    llama_cpp.llama_model_free(model)
+    return layers
 
 
 def _tiles_are_faster() -> bool:

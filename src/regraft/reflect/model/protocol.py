@@ -14,6 +14,8 @@ class Message(Struct, frozen=True):
 
 
 Chat = tuple[Message, ...]
+# In parameters. A smaller model loses its place in a long question, and only copies.
+SMALLEST_CAPABLE = 2.5e9
 
 
 class Request(Struct, frozen=True):
@@ -30,13 +32,23 @@ class Request(Struct, frozen=True):
     closing: str = ""
     # An embedded model's answer is also cut as soon as it holds one of these.
     cut_at: tuple[str, ...] = ()
+    # How much of `max_tokens` may go on thinking. At 0 the model is told not to think.
+    thinking_tokens: int = 0
 
 
 class Reply(Struct, frozen=True):
     text: str
     tokens: Tokens
-    # "cut": a limit ended it. "overflow": the prompt did not fit, and the model's `context` is now smaller.
-    ending: Literal["whole", "cut", "overflow"] = "whole"
+    # "cut": a limit ended it. "thinking": one did so before it had stopped thinking.
+    # "overflow": the prompt did not fit, and the model's `context` is now smaller.
+    ending: Literal["whole", "cut", "thinking", "overflow"] = "whole"
+
+
+class Pace(Struct, frozen=True):
+    """In tokens a second."""
+
+    reading: float
+    writing: float
 
 
 class Choice(Struct, frozen=True):
@@ -73,11 +85,25 @@ Odds = tuple[Choice, ...]
 
 class Model(Protocol):
     name: str
-    # True for a BranchingModel.
-    can_branch: bool
+    # A served model is at hand with no download, and takes several questions at once.
+    is_served: bool
+
+    @property
+    def can_branch(self) -> bool:
+        """True for a BranchingModel."""
+
+    @property
+    def is_capable(self) -> bool:
+        """Whether it can follow a question about several nodes."""
+
+    @property
+    def can_think(self) -> bool: ...
 
     def fetch(self) -> None:
-        """Get the model on disk, or find it on its server. `name` is final afterwards."""
+        """Get the model on disk, or find it on its server. Until then its name and what it can do are guesses."""
+
+    def pace(self) -> Pace | None:
+        """None until it is known."""
 
     def close(self) -> None: ...
 

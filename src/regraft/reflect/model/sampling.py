@@ -1,32 +1,61 @@
 """Writing an answer. A repair mostly copies its prompt, so runs of tokens are guessed from it and checked at once."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
+from msgspec.structs import replace
 
 from regraft.reflect.model.decoder import Decoder, Logits, best_tokens
 from regraft.reflect.model.protocol import Reply, Request
 from regraft.reflect.model.tokens import Tokens
+from regraft.reflect.model.vocabulary import END_THINK
 
 # With the token before them, guesses fill llama.cpp's kernels, which take rows in fours or sixteens.
 _SHORT_DRAFT, _LONG_DRAFT = 3, 15
 _MATCH, _LONG_MATCH = 3, 12
 _TOP_K = 40
 _MIN_P = 0.05
+Pick = Callable[[Logits], int]
 
 
 def generate(decoder: Decoder, request: Request) -> Reply:
     vocabulary, pick = decoder.vocabulary, _sampler(request.temperature, request.seed)
-    prompt = vocabulary.prompt(request.chat) + vocabulary.encode(request.opening)
-    if len(prompt) >= decoder.context:
+    prompt = vocabulary.prompt(request.chat, bool(request.thinking_tokens))
+    opening = vocabulary.encode(request.opening)
+    if len(prompt) + len(opening) >= decoder.context:
         return Reply("", Tokens(), "cut")
+    if not request.thinking_tokens:
+        return _answer(decoder, prompt + opening, request, request.max_tokens, pick)
+    thought, spent = _thought(decoder, prompt, request, pick)
+    reply = _answer(decoder, prompt + thought + opening, request, request.max_tokens - spent.completion, pick)
+    return replace(reply, tokens=spent + Tokens(completion=reply.tokens.completion))
+
+
+def _thought(decoder: Decoder, prompt: list[int], request: Request, pick: Pick) -> tuple[list[int], Tokens]:
+    """One that runs past its room is ended for the model, which then answers with what it has."""
+    vocabulary, thought, written = decoder.vocabulary, list[int](), b""
+    end = vocabulary.encode(END_THINK, special=True)
+    tokens, spent = _following(decoder, prompt, request.deadline, pick)
+    for token in tokens:
+        if [token] == end or vocabulary.ends_answer(token):
+            break
+        thought.append(token)
+        written += vocabulary.piece(token)
+        is_over = len(thought) >= request.thinking_tokens or time.monotonic() >= request.deadline
+        if is_over or END_THINK.encode() in written:
+            break
+    closing = [] if END_THINK.encode() in written else end
+    return thought + closing + vocabulary.encode("\n\n"), spent + Tokens(completion=len(thought))
+
+
+def _answer(decoder: Decoder, prompt: list[int], request: Request, most: int, pick: Pick) -> Reply:
+    vocabulary = decoder.vocabulary
     # Past twice the expected length, a small model is repeating itself.
-    limit = min(request.max_tokens, 2 * request.expected_tokens, decoder.context - len(prompt))
-    first: list[int] = []
-    spent = decoder.feed(prompt, 1, request.deadline, lambda row: first.append(pick(row)))
+    limit = min(most, 2 * request.expected_tokens, decoder.context - len(prompt))
+    tokens, spent = _following(decoder, prompt, request.deadline, pick)
     written, count, whole = b"", 0, False
-    for token in _tokens(decoder, first[0], pick) if first else ():
+    for token in tokens:
         written, count = written + vocabulary.piece(token), count + 1
         whole = vocabulary.ends_answer(token) or bool(request.closing and request.closing.encode() in written)
         strayed = any(mark.encode() in written for mark in request.cut_at)
@@ -36,7 +65,14 @@ def generate(decoder: Decoder, request: Request) -> Reply:
     return Reply(text, spent + Tokens(completion=count), "whole" if whole else "cut")
 
 
-def _tokens(decoder: Decoder, token: int, pick: Callable[[Logits], int]) -> Iterator[int]:
+def _following(decoder: Decoder, prompt: list[int], deadline: float, pick: Pick) -> tuple[Iterable[int], Tokens]:
+    """No tokens if the time runs out while the prompt is read."""
+    first: list[int] = []
+    spent = decoder.feed(prompt, 1, deadline, lambda row: first.append(pick(row)))
+    return _tokens(decoder, first[0], pick) if first else (), spent
+
+
+def _tokens(decoder: Decoder, token: int, pick: Pick) -> Iterator[int]:
     """A guess stays only if sampling picks that very token, so guessing does not change the odds of any answer."""
     yield token
     while True:
@@ -65,7 +101,7 @@ def draft(history: list[int]) -> list[int]:
     return history[ends[-1] + 1 :][: _LONG_DRAFT if length >= _LONG_MATCH else _SHORT_DRAFT]
 
 
-def _sampler(temperature: float, seed: int) -> Callable[[Logits], int]:
+def _sampler(temperature: float, seed: int) -> Pick:
     random = np.random.default_rng(seed)
 
     def pick(row: Logits) -> int:

@@ -1,31 +1,36 @@
 """A model behind an OpenAI-style server: llama-server, Ollama, LM Studio, vLLM."""
 
+import math
 import os
 import re
 import time
 from collections.abc import Callable
+from contextlib import nullcontext, suppress
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 from urllib.parse import urlsplit
 
 import msgspec
 from msgspec import Struct
 
 from regraft.errors import RegraftError
+from regraft.reflect.model.dialect import Dialect
 from regraft.reflect.model.limits import by_deadline, read_within_limits
-from regraft.reflect.model.protocol import Chat, Reply, Request
+from regraft.reflect.model.protocol import SMALLEST_CAPABLE, Chat, Pace, Reply, Request
 from regraft.reflect.model.tokens import Tokens
 
 if TYPE_CHECKING:
     import openai
 
-# The API cannot tell a model's context. This is assumed until the server shows that it has less.
+# Where a server does not list its context, this is assumed until it shows that it has less.
 _ASSUMED_CONTEXT = 8192
 _SMALLEST_CONTEXT = 512
+_LISTING_SECONDS = 2
 _RETRY_PAUSES = (0.5, 1.0, 2.0, 4.0, 8.0)
 # However much time is left, a server that is silent for this long has hung.
 _LONGEST_WAIT = 1800.0
 _OVERFLOW = re.compile(r"context[ _](size|length|window)|\bn_ctx\b|maximum.{0,20}length|too (long|many tokens)", re.I)
+_SIZE_IN_NAME = re.compile(r"(?<![\w.])(\d+(?:\.\d+)?)([bm])\b", re.IGNORECASE)
 _ADVICE = {
     401: "set REGRAFT_API_KEY to its key",
     403: "set REGRAFT_API_KEY to a key that may use this model",
@@ -35,6 +40,8 @@ _ADVICE = {
 
 class _Text(Struct):
     content: str | None = None
+    reasoning: str | None = None
+    reasoning_content: str | None = None
 
 
 class _Choice(Struct):
@@ -57,8 +64,16 @@ class _Completion(Struct):
     usage: _Usage | None = None
 
 
+class _Meta(Struct):
+    n_ctx: int | None = None
+    n_params: int | None = None
+
+
 class _Listed(Struct):
     id: str
+    # vLLM says the first, and llama-server the second.
+    max_model_len: int | None = None
+    meta: _Meta | None = None
 
 
 class _Listing(Struct):
@@ -67,6 +82,7 @@ class _Listing(Struct):
 
 class ServerModel:
     can_branch = False
+    is_served = can_think = True
 
     def __init__(self, url: str, name: str | None, notify: Callable[[str], None]) -> None:
         try:
@@ -80,19 +96,46 @@ class ServerModel:
         self._named = bool(name)
         self._notify = notify
         self._context = _ASSUMED_CONTEXT
+        self._dialect = Dialect()
+        self._is_fetched = False
+        self._parameters: float | None = None
+        self._pace: Pace | None = None
         self.name = name or self._url
 
+    @property
+    def is_capable(self) -> bool:
+        """Unless the server, or a name such as `qwen2.5-coder:1.5b`, says that it is small."""
+        size = _SIZE_IN_NAME.search(self.name) if self._named else None
+        by_name = float(size[1]) * (1e9 if size[2] in "bB" else 1e6) if size else math.inf
+        return (self._parameters or by_name) >= SMALLEST_CAPABLE
+
+    def pace(self) -> Pace | None:
+        return self._pace
+
     def fetch(self) -> None:
-        if self._named:
+        if self._is_fetched:
             return
-        body = self._send(lambda wait: self._client.models.with_raw_response.list(timeout=wait), time.monotonic() + 30)
+        # With a name given, the list only adds detail, and a server need not have one.
+        with suppress(RegraftError) if self._named else nullcontext():
+            self._choose(self._listing(_LISTING_SECONDS if self._named else 30))
+        self._is_fetched = True
+
+    def _listing(self, seconds: float) -> list[_Listed]:
+        deadline = time.monotonic() + seconds
+        body = self._send(lambda wait: self._client.models.with_raw_response.list(timeout=wait), deadline)
         if body is None:
             raise RegraftError(f"The model server at {self._url} did not list its models: give --model-name.")
-        names = [listed.id for listed in self._decoded(body, _Listing).data]
-        if len(names) != 1:
-            listed = ", ".join(names[:8]) or "none"
-            raise RegraftError(f"Choose a model of {self._url} with --model-name (it lists: {listed}).")
-        self.name, self._named = names[0], True
+        return list(self._decoded(body, _Listing).data)
+
+    def _choose(self, listed: list[_Listed]) -> None:
+        fitting = [each for each in listed if each.id == self.name or len(listed) == 1]
+        if not fitting:
+            names = ", ".join(each.id for each in listed[:8]) or "none"
+            raise RegraftError(f"Choose a model of {self._url} with --model-name (it lists: {names}).")
+        meta = fitting[0].meta or _Meta()
+        self.name, self._named = self.name if self._named else fitting[0].id, True
+        self._context = fitting[0].max_model_len or meta.n_ctx or self._context
+        self._parameters = meta.n_params
 
     def close(self) -> None:
         if client := self.__dict__.pop("_client", None):
@@ -105,10 +148,11 @@ class ServerModel:
         return sum(_estimate(message.content) + 8 for message in chat)
 
     def answer(self, request: Request) -> Reply:
-        self.fetch()
-        sent = self.count(request.chat)
+        if not self._named:
+            self.fetch()
+        sent, started = self.count(request.chat), time.monotonic()
         try:
-            body = self._send(lambda wait: self._post(request, wait), request.deadline)
+            body = self._completion(request)
         except _Overflow:
             return self._overflow(min(self._context, sent + request.max_tokens) // 2, Tokens())
         if body is None:
@@ -120,8 +164,18 @@ class ServerModel:
         tokens = Tokens(usage.prompt_tokens or sent, cached, usage.completion_tokens or _estimate(text))
         if _was_truncated(request.chat, tokens.prompt):
             return self._overflow(tokens.prompt, tokens)
-        cut = any(choice.finish_reason == "length" for choice in completion.choices)
-        return Reply(text, tokens, "cut" if cut else "whole")
+        # The wait for the prompt to be read counts as writing, which errs on the slow side.
+        self._pace = Pace(math.inf, max(1, tokens.completion) / (time.monotonic() - started))
+        return Reply(text, tokens, _ending(completion.choices[0]) if completion.choices else "whole")
+
+    def _completion(self, request: Request) -> bytes | None:
+        while True:
+            parameters = self._dialect.parameters(request)
+            try:
+                return self._send(partial(self._post, request.chat, parameters), request.deadline)
+            except _BadRequest as error:
+                if not self._dialect.drop_refused(parameters, error.complaint):
+                    raise
 
     def _overflow(self, context: int, spent: Tokens) -> Reply:
         if context < _SMALLEST_CONTEXT:
@@ -130,15 +184,9 @@ class ServerModel:
         self._notify(f"The prompt did not fit the context of {self.name}, so prompts now keep to {context} tokens.")
         return Reply("", spent, "overflow")
 
-    def _post(self, request: Request, wait: float) -> Any:
-        return self._client.chat.completions.with_raw_response.create(
-            model=self.name,
-            messages=msgspec.to_builtins(request.chat),
-            max_tokens=request.max_tokens,
-            temperature=request.temperature,
-            seed=request.seed,
-            timeout=wait,
-        )
+    def _post(self, chat: Chat, parameters: dict[str, Any], wait: float) -> Any:
+        create = self._client.chat.completions.with_raw_response.create
+        return create(model=self.name, messages=msgspec.to_builtins(chat), extra_body=parameters, timeout=wait)
 
     def _send(self, call: Callable[[float], Any], deadline: float) -> bytes | None:
         """The response's body, or None if time ran out. The client's own retries would ignore the deadline."""
@@ -165,13 +213,18 @@ class ServerModel:
         said = str(error.body.get("message", error.body) if isinstance(error.body, dict) else error.body)
         if status == 413 or (status in (400, 422, 500) and _OVERFLOW.search(said)):
             raise _Overflow from error
+        if status in (400, 422):
+            raise _BadRequest(self._refusal(status, said), str(error.body))
         if pause is not None and (status in (408, 429) or status >= 500):
             asked = error.response.headers.get("retry-after", "")
             pause = min(float(asked), 60.0) if asked.isdecimal() else pause
             if time.monotonic() + pause < deadline:
                 return pause
+        raise RegraftError(self._refusal(status, said))
+
+    def _refusal(self, status: int, said: str) -> str:
         advice = _ADVICE.get(status, "see the server's log")
-        raise RegraftError(f"The model server at {self._url} answered {status} ({_one_line(said)}): {advice}.")
+        return f"The model server at {self._url} answered {status} ({_one_line(said)}): {advice}."
 
     def _decoded(self, body: bytes, shape: type[Any]) -> Any:
         try:
@@ -199,6 +252,21 @@ class ServerModel:
 
 class _Overflow(Exception):
     """The server turned the prompt down as too long."""
+
+
+class _BadRequest(RegraftError):
+    def __init__(self, message: str, complaint: str) -> None:
+        super().__init__(message)
+        self.complaint = complaint
+
+
+def _ending(choice: _Choice) -> Literal["whole", "cut", "thinking"]:
+    message = choice.message
+    text = (message.content or "").strip()
+    has_only_thought = bool(message.reasoning or message.reasoning_content) and not text
+    if has_only_thought or (text.startswith("<think>") and "</think>" not in text):
+        return "thinking"
+    return "cut" if choice.finish_reason == "length" else "whole"
 
 
 def _key() -> str:

@@ -14,6 +14,10 @@ from regraft.errors import RegraftError
 DEFAULT = "Qwen/Qwen2.5-Coder-1.5B-Instruct-GGUF"
 FALLBACK = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 Notify = Callable[[str], None]
+# Projectors, draft heads and calibration data, which load and cannot answer.
+_BESIDE_THE_MODEL = re.compile(
+    r"(mtp|draft)[-_.]|.*(mmproj|eagle\d|dflash|imatrix\.gguf|[-_.]draft[-_.])", re.IGNORECASE
+)
 _LOCK, _STAGING = ".regraft-lock", ".partial"
 
 
@@ -94,7 +98,9 @@ def _gather(spec: str, staging: Path, notify: Notify) -> Path:
     from regraft.reflect.model import convert, hub
 
     repo, _, quantisation = spec.partition(":")
-    names = hub.list_files(repo)
+    names = hub.cached_files(repo)
+    if not _is_whole(gguf_parts(names, quantisation)):
+        names = hub.list_files(repo)
     if parts := gguf_parts(names, quantisation):
         notify(f"Downloading {spec}, once, to {models_folder()}.")
         for part in parts:
@@ -109,11 +115,16 @@ def _gather(spec: str, staging: Path, notify: Notify) -> Path:
     return convert.to_gguf(staging, repo.rpartition("/")[2]).parent
 
 
+def _is_whole(parts: list[str]) -> bool:
+    split = re.search(r"-of-(\d{5})", parts[0]) if parts else None
+    return len(parts) == (int(split[1]) if split else 1)
+
+
 def gguf_parts(names: list[str], quantisation: str) -> list[str]:
     """The files of one model: the asked quantisation, else the one that suits a laptop best; whole before split."""
     models: dict[str, list[str]] = {}
     for name in sorted(names):
-        if name.endswith(".gguf") and "mmproj" not in name.lower():
+        if name.endswith(".gguf") and not _BESIDE_THE_MODEL.match(name.rpartition("/")[2]):
             models.setdefault(re.sub(r"-\d{5}-of-", "-of-", name), []).append(name)
     for wanted in [quantisation] if quantisation else ["q4_k_m", "q4", "q5", "q6", "q8", ""]:
         if matching := [parts for name, parts in models.items() if wanted.lower() in name.lower()]:

@@ -9,6 +9,8 @@ from llama_cpp.llama_chat_format import CHATML_CHAT_TEMPLATE, Jinja2ChatFormatte
 
 from regraft.reflect.model.protocol import Chat
 
+THINK, END_THINK = "<think>", "</think>"
+
 
 class Vocabulary:
     def __init__(self, model: Any) -> None:
@@ -17,18 +19,26 @@ class Vocabulary:
         self._start = llama_cpp.llama_vocab_bos(self._vocab)
         self._pieces: dict[int, bytes] = {}
         template = llama_cpp.llama_model_chat_template(model, None)
+        self.can_think = THINK.encode() in (template or b"")
         self._template = Jinja2ChatFormatter(
             template.decode() if template else CHATML_CHAT_TEMPLATE,
             eos_token=self._spelling(llama_cpp.llama_vocab_eos(self._vocab)),
             bos_token=self._spelling(self._start),
         )
 
-    def prompt(self, chat: Chat) -> list[int]:
+    def prompt(self, chat: Chat, thinking: bool = False) -> list[int]:
         """Only the template's own text can make special tokens: "<|im_end|>" in a message stays plain text."""
         if not chat:
             return [self._start] if llama_cpp.llama_vocab_get_add_bos(self._vocab) else []
         slots: Any = [{"role": message.role, "content": f"\0{index}\0"} for index, message in enumerate(chat)]
-        parts = re.split(r"\0(\d+)\0", self._template(messages=slots, enable_thinking=False).prompt)
+        text = self._template(messages=slots, enable_thinking=thinking).prompt
+        # Some templates end in an open thought whatever they are told, and others leave it to the model to open one.
+        is_open = text.rstrip().endswith(THINK)
+        if thinking and not is_open:
+            text += f"{THINK}\n"
+        elif is_open and not thinking:
+            text += f"\n{END_THINK}\n\n"
+        parts = re.split(r"\0(\d+)\0", text)
         tokens: list[int] = []
         for index, part in enumerate(parts):
             tokens += self.encode(chat[int(part)].content) if index % 2 else self.encode(part, special=True)

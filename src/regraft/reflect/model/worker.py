@@ -10,6 +10,7 @@ from typing import Any
 
 from regraft.errors import RegraftError
 from regraft.reflect.model import native
+from regraft.reflect.model.child import Traits
 from regraft.reflect.model.decoder import Decoder
 from regraft.reflect.model.sampling import generate
 
@@ -20,12 +21,14 @@ class Worker:
     quantise = staticmethod(native.quantise)
     build = staticmethod(native.build)
 
-    def load(self, path: Path, threads: int, extra_buffers: bool) -> int:
-        decoder = Decoder(native.load(path, threads, extra_buffers))
-        self.read, self.extend = decoder.read, decoder.extend
+    def load(self, path: Path, threads: int, extra_buffers: bool) -> Traits:
+        loaded = native.load(path, threads, extra_buffers)
+        decoder = Decoder(loaded)
+        self.read, self.extend, self.pace = decoder.read, decoder.extend, decoder.pace
         self.count = lambda chat: len(decoder.vocabulary.prompt(chat))
         self.answer = lambda request: generate(decoder, request)
-        return decoder.context
+        can_think = decoder.vocabulary.can_think
+        return Traits(decoder.context, loaded.parameters, loaded.can_rewind, can_think, loaded.offload)
 
 
 def _listen(calls: SimpleQueue[Any]) -> None:

@@ -1,24 +1,33 @@
 """The usual ways to use a model, to measure against: a retry loop in a growing chat, and its first prompt repeated."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 
-from regraft.asg.graph import Graph
-from regraft.asg.patch import Patch
 from regraft.asg.schema import Node
 from regraft.asg.source import Source
 from regraft.reflect.model.protocol import Chat, Message, Model
-from regraft.reflect.propose.answer.blocks import code_blocks
-from regraft.reflect.propose.answer.graft import Block
-from regraft.reflect.propose.answer.merge import merged
-from regraft.reflect.propose.candidate import Attempt, Exchange, Proposal, Situation
-from regraft.reflect.propose.parsing import parsed
+from regraft.reflect.propose.answer.reading import AnswerReader
+from regraft.reflect.propose.candidate import Attempt, Exchange, Lead, Proposal, Situation
 from regraft.reflect.propose.prompt import facts
-from regraft.reflect.propose.prompt.asking import ask, fitted, tokens_for, user
-from regraft.reflect.propose.rewrite import proposal
+from regraft.reflect.propose.prompt.asking import AnswerShape, ask, fitted, tokens_for, user
+from regraft.reflect.propose.proposer import Terms
 
 # The file may fill this much of the context. The rest is for answers and feedback.
 _FILE_SHARE = 0.6
+
+
+class Baseline:
+    # It goes on until a budget stops it, as such loops do.
+    terms = Terms(attempts=10_000, asks_model=True, is_baseline=True)
+
+    def __init__(self, name: str, answer: Callable[[Situation, Model, Attempt], Proposal]) -> None:
+        self.name, self._answer = name, answer
+
+    def leads(self, situation: Situation, model: Model) -> list[Lead]:
+        return situation.leads(most=1, promise=1)
+
+    def propose(self, situation: Situation, model: Model, attempt: Attempt) -> Proposal:
+        return self._answer(situation, model, attempt)
 
 
 def linear(situation: Situation, model: Model, attempt: Attempt) -> Proposal:
@@ -27,6 +36,9 @@ def linear(situation: Situation, model: Model, attempt: Attempt) -> Proposal:
 
 def resample(situation: Situation, model: Model, attempt: Attempt) -> Proposal:
     return _answer(situation, model, attempt, ())
+
+
+PROPOSERS = (Baseline("linear", linear), Baseline("resample", resample))
 
 
 def _answer(situation: Situation, model: Model, attempt: Attempt, earlier: Sequence[Exchange]) -> Proposal:
@@ -44,9 +56,8 @@ def _answer(situation: Situation, model: Model, attempt: Attempt, earlier: Seque
         chats = (opening + _turns(earlier[start:], node) for start in range(len(earlier)))
         return next((chat for chat in chats if model.count(chat) <= scale * model.context() - expected), opening)
 
-    reply = ask(model, question, attempt, expected, *_bounds_of_answer(source, node))
-    patches = (_changes(situation.graph, node, Block(code)) for code in code_blocks(reply))
-    return proposal(reply, patches, f"rewrite code in {node.file}")
+    reply = ask(model, question, attempt, AnswerShape(expected, *_bounds_of_answer(source, node)))
+    return AnswerReader(situation, reply).proposal(f"rewrite code in {node.file}")
 
 
 def _order(suspect: Node) -> str:
@@ -103,33 +114,3 @@ def _turns(earlier: Sequence[Exchange], suspect: Node) -> Chat:
         feedback = f"That did not work: {facts.clipped(exchange.verdict, 1000)}\nTry again. {_order(suspect)}"
         turns += (Message("assistant", exchange.answer), user(feedback))
     return turns
-
-
-def _changes(graph: Graph, suspect: Node, block: Block) -> Patch:
-    """Every function and variable of the file that the answer has another version of. What it leaves out stays."""
-    module, source = graph.module_of(suspect.file), graph.sources[suspect.file]
-    edits: Patch = ()
-    if parsed(source.code.decode()):
-        nodes = list(_leaves(graph, module))
-        for node in nodes:
-            # A bare `def close` stands for the suspect, or else for the only function of that name.
-            spelled_out = any(name == node.qualname for name, _ in block.definitions)
-            if spelled_out or node == suspect or [other.name for other in nodes].count(node.name) == 1:
-                edits += block.changes_to(graph, node)
-    if not edits and _is_whole_file(graph, module, block):
-        edits = merged(source, 1, source.line_of(len(source.code)), block.code)
-    return block.completed(graph, module, edits or block.changes_to(graph, suspect))
-
-
-def _leaves(graph: Graph, parent: Node) -> Iterator[Node]:
-    for child in graph.children(parent.id):
-        if child.kind == "class":
-            yield from _leaves(graph, child)
-        elif child.kind in ("function", "variable") and child.file == parent.file:
-            yield child
-
-
-def _is_whole_file(graph: Graph, module: Node, block: Block) -> bool:
-    """By bare names, as the graph of a broken file may not know which class a function is in."""
-    defined = {qualname.rpartition(".")[2] for qualname, _ in block.definitions}
-    return all(node.name in defined for node in _leaves(graph, module) if node.kind == "function")

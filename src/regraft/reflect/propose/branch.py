@@ -1,23 +1,40 @@
 """An embedded model reads the suspect as if it were its own fix, and goes its own way wherever it disagrees."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import cast
 
-from regraft.asg.patch import Patch
+from regraft.asg.patch import Edits
+from regraft.asg.surgery.performing import edit_spans
+from regraft.asg.surgery.specs import OperationSpec
 from regraft.reflect.model.protocol import BranchingModel, Chat, Model
-from regraft.reflect.propose.answer.scope import Scope
 from regraft.reflect.propose.branching.crossing import crossed
 from regraft.reflect.propose.branching.growth import PASS_TOKENS, Growth
+from regraft.reflect.propose.branching.names import NamesAtHand
 from regraft.reflect.propose.branching.placing import Placing, placings
 from regraft.reflect.propose.branching.shoot import Found, Stem
-from regraft.reflect.propose.candidate import Attempt, Candidate, Proposal, Situation
+from regraft.reflect.propose.candidate import Attempt, Candidate, Lead, Proposal, Situation
 from regraft.reflect.propose.prompt import facts, neighbours
 from regraft.reflect.propose.prompt.asking import fitted, user
 from regraft.reflect.propose.prompt.excerpt import Code, Window, windows
+from regraft.reflect.propose.proposer import Terms
 
 # For each pass. Trying one costs about as much as one token does.
 _CROSSINGS = 60
+
+
+class Branching:
+    name = "branch"
+    terms = Terms(attempts=8, asks_model=True, needs_values=True)
+
+    def leads(self, situation: Situation, model: Model) -> list[Lead]:
+        return situation.leads(most=5, promise=4) if model.can_branch else []
+
+    def propose(self, situation: Situation, model: Model, attempt: Attempt) -> Proposal:
+        return branch(situation, model, attempt)
+
+
+PROPOSERS = (Branching(),)
 
 
 def branch(situation: Situation, model: Model, attempt: Attempt) -> Proposal:
@@ -32,12 +49,12 @@ def branch(situation: Situation, model: Model, attempt: Attempt) -> Proposal:
     if not (fit := fitted(model, lambda scale: _question(situation, window, scale), room)):
         return Proposal(())
     reading, spent = decoder.read(fit[0], _opening(window), stem.text, attempt.deadline)
-    scope = Scope(situation.graph, situation.node)
-    growth = Growth(decoder, reading, stem, scope)
+    names = NamesAtHand(situation.graph, situation.node)
+    growth = Growth(decoder, reading, stem, names)
     passes = [growth.one_pass(attempt.deadline, attempt.tokens_left - spent.total) for _ in range(earlier_passes + 1)]
     offered = {placing.patch for _, placing in _placings(window.code, passes[:-1])}
     new = [(promise, placing) for promise, placing in _placings(window.code, passes) if placing.patch not in offered]
-    return Proposal(tuple(_candidates(situation, scope, new)), spent + growth.spent, _answer(passes[-1]))
+    return Proposal(tuple(_candidates(situation, names, new)), spent + growth.spent, _answer(passes[-1]))
 
 
 def _question(situation: Situation, window: Window, scale: float) -> Chat:
@@ -62,13 +79,15 @@ def _placings(code: Code, passes: Sequence[Sequence[Found]]) -> list[tuple[float
     return [(promise, placing) for promise, change in changes for placing in placings(code, change)]
 
 
-def _candidates(situation: Situation, scope: Scope, placed: Iterable[tuple[float, Placing]]) -> list[Candidate]:
-    node, best = situation.node, dict[Patch, Candidate]()
+def _candidates(situation: Situation, names: NamesAtHand, placed: Sequence[tuple[float, Placing]]) -> list[Candidate]:
+    node, best = situation.node, dict[Edits, Candidate]()
+    valid = set(names.compiling(situation.python, list({placing.patch for _, placing in placed if placing.patch})))
     for promise, placing in sorted(placed, key=lambda found: -found[0]):
-        unbound = scope.unbound(placing.patch) if placing.patch else None
-        if unbound is not None and (patch := scope.with_imports(placing.patch, unbound)):
+        imports = names.imports_needed(placing.patch) if placing.patch in valid else None
+        if imports is not None:
+            operations: tuple[OperationSpec, ...] = (*imports, *edit_spans(placing.patch))
             summary = f"{placing.verb} line {placing.line} of {node.qualname} in {node.file}"
-            best.setdefault(patch, Candidate(patch, summary, _support(promise, placing.fit)))
+            best.setdefault(placing.patch, Candidate(operations, summary, _support(promise, placing.fit)))
     return sorted(best.values(), key=lambda candidate: -candidate.support)
 
 

@@ -1,15 +1,27 @@
 """What a proposer is told, and what it gives back."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 from msgspec import Struct
 
 from regraft.asg.graph import Graph
-from regraft.asg.patch import Patch
 from regraft.asg.schema import Node
+from regraft.asg.surgery.specs import OperationSpec
+from regraft.reflect.causes.symptoms import Symptom, symptoms
 from regraft.reflect.locate.suspect import Suspect
 from regraft.reflect.model.tokens import Tokens
+from regraft.reflect.protected import Protected
+from regraft.sandbox.inquiring import Interpreter
 from regraft.sandbox.outcome import Call, Outcome, TestResult
+
+
+class Lead(Struct, frozen=True):
+    """A node at which a proposer would like a turn."""
+
+    suspect: Suspect
+    # Repairs expected for a second spent, were the fault there. Small edits have 20, and a mended reference 10,000.
+    promise: float
 
 
 @dataclass(frozen=True)
@@ -20,7 +32,10 @@ class Situation:
     outcome: Outcome
     failing: tuple[TestResult, ...]
     suspect: Suspect
-    # The last calls of the suspect in the first failing test. Structural proposers get none.
+    # All those of the group, the likeliest first.
+    suspects: tuple[Suspect, ...]
+    python: Interpreter
+    # The last calls of the suspect in the first failing test, for a proposer whose terms ask for them.
     calls: tuple[Call, ...] = ()
     hint: str = ""
 
@@ -28,11 +43,23 @@ class Situation:
     def node(self) -> Node:
         return self.graph.node(self.suspect.node)
 
+    @cached_property
+    def protected(self) -> Protected:
+        return Protected(self.graph, self.outcome)
+
+    @cached_property
+    def symptoms(self) -> list[Symptom]:
+        return symptoms(self.graph, self.outcome, self.failing)
+
+    def leads(self, most: int, promise: float) -> list[Lead]:
+        """At the likeliest suspects."""
+        return [Lead(suspect, promise) for suspect in self.suspects[:most]]
+
 
 class Candidate(Struct, frozen=True):
-    """One operation. Its edits stay together."""
+    """A repair to try. Its operations are made together."""
 
-    patch: Patch
+    operations: tuple[OperationSpec, ...]
     # What it does, for the user: "import math in geo.py".
     summary: str
     # How well the evidence backs it, from 0 to 1.
@@ -40,28 +67,36 @@ class Candidate(Struct, frozen=True):
 
 
 class Exchange(Struct, frozen=True):
-    """An earlier answer to the same hypothesis, and what the gate made of it."""
+    """An earlier answer, and what the gate made of it."""
 
     answer: str
     verdict: str
+    # How many answers the run had had before it.
+    number: int = 0
 
 
 @dataclass(frozen=True)
 class Attempt:
-    """The terms of one model answer."""
+    """The limits of one turn."""
 
-    # One for each earlier answer to this hypothesis: its length says which attempt this is.
+    # One for each earlier turn at this hypothesis: its length says which attempt this is.
     earlier: tuple[Exchange, ...]
     seed: int
     # On the clock of time.monotonic().
     deadline: float
     # Prompt and completion together.
     tokens_left: int
+    # The same proposer's turns for these failures, at any node, in order.
+    all_earlier: tuple[Exchange, ...] = ()
 
 
 class Proposal(Struct, frozen=True):
-    """One model answer: the candidates in it, likeliest first, and what it cost."""
+    """The candidates of one turn, likeliest first, and what they cost."""
 
     candidates: tuple[Candidate, ...]
     tokens: Tokens = Tokens()
     answer: str = ""
+    # Why the answer gave no candidate, in words that a model can be shown.
+    problem: str = ""
+    # The ids of other nodes that the answer blames. Each becomes a hypothesis.
+    blamed: tuple[str, ...] = ()

@@ -1,23 +1,37 @@
 """Any model writes the suspect again: whole, or one run of statements if it is long."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from functools import partial
 
-from regraft.asg.patch import Patch
 from regraft.reflect.model.protocol import Chat, Model, Reply
 from regraft.reflect.model.tokens import Tokens
 from regraft.reflect.propose.answer.blocks import code_blocks
-from regraft.reflect.propose.answer.graft import Block
-from regraft.reflect.propose.answer.merge import merged
-from regraft.reflect.propose.candidate import Attempt, Candidate, Proposal, Situation
+from regraft.reflect.propose.answer.definitions import offered_in
+from regraft.reflect.propose.answer.reading import AnswerReader
+from regraft.reflect.propose.candidate import Attempt, Lead, Proposal, Situation
 from regraft.reflect.propose.prompt import facts, neighbours
-from regraft.reflect.propose.prompt.asking import ask, tokens_for, user
+from regraft.reflect.propose.prompt.asking import AnswerShape, ask, tokens_for, user
 from regraft.reflect.propose.prompt.excerpt import Code, Window, heading_of
 from regraft.reflect.propose.prompt.lines import Line, block_end, headers_of, is_clause
+from regraft.reflect.propose.proposer import Terms
 
-# In characters of code. A small model loses its place in more than this; one on a server may be given three times it.
+# In characters of code. A small model loses its place in more than this; a capable one may be given three times it.
 _WHOLE = 1500
 _PART = 600
-_SUPPORT = 0.5
+
+
+class Rewriting:
+    name = "rewrite"
+    terms = Terms(attempts=4, asks_model=True, needs_values=True)
+
+    def leads(self, situation: Situation, model: Model) -> list[Lead]:
+        return situation.leads(most=3, promise=0.9)
+
+    def propose(self, situation: Situation, model: Model, attempt: Attempt) -> Proposal:
+        return rewrite(situation, model, attempt)
+
+
+PROPOSERS = (Rewriting(),)
 
 
 def rewrite(situation: Situation, model: Model, attempt: Attempt) -> Proposal:
@@ -25,34 +39,29 @@ def rewrite(situation: Situation, model: Model, attempt: Attempt) -> Proposal:
     if not code.lines:
         return Proposal(())
     size = sum(len(line.text) for line in code.lines)
-    if (
-        node.kind != "module"
-        and not node.instance
-        and size <= min(_WHOLE * (1 if model.can_branch else 3), model.context())
-    ):
-        reply, patches = _rewrite_whole(situation, model, attempt, code)
-    else:
-        reply, patches = _rewrite_part(situation, model, attempt, code)
-    return proposal(reply, patches, f"rewrite {node.qualname} in {node.file}")
+    fits = size <= min(_WHOLE * (3 if model.is_capable else 1), model.context())
+    summary = f"rewrite {node.qualname} in {node.file}"
+    if fits and node.kind != "module" and not node.instance:
+        return AnswerReader(situation, _ask_for_whole(situation, model, attempt, code), [node]).proposal(summary)
+    reply, lines = _ask_for_part(situation, model, attempt, code)
+    reader = AnswerReader(situation, reply, [node])
+    # A model may answer with the whole function all the same.
+    offered = (each for block in reader.blocks for each in offered_in(block, block.root))
+    if node.kind == "function" and any(each.name == node.name or each.members for each in offered):
+        return reader.proposal(summary)
+    return reader.proposal_for_lines(lines[0].first, lines[-1].last, summary)
 
 
-def proposal(reply: Reply, patches: Iterable[Patch], summary: str) -> Proposal:
-    candidates = tuple(Candidate(patch, summary, _SUPPORT) for patch in dict.fromkeys(patches) if patch)
-    return Proposal(candidates, reply.tokens, reply.text)
-
-
-def _rewrite_whole(situation: Situation, model: Model, attempt: Attempt, code: Code) -> tuple[Reply, list[Patch]]:
-    graph, node = situation.graph, situation.node
+def _ask_for_whole(situation: Situation, model: Model, attempt: Attempt, code: Code) -> Reply:
+    node = situation.node
     old = _with_comments(code, code.lines)
     task = _whole_task(situation, code, old, f"Fix the bug. Answer with the whole {node.kind}, in one code block.")
     opening = old.partition(node.name)[0] + node.name if node.name in old else ""
-    reply = ask(model, lambda scale: _chat(situation, model, attempt, task, scale), attempt, tokens_for(old), opening)
-    blocks = map(Block, code_blocks(reply))
-    return reply, [block.completed(graph, node, block.changes_to(graph, node)) for block in blocks]
+    return ask(model, partial(_chat, situation, model, attempt, task), attempt, AnswerShape(tokens_for(old), opening))
 
 
-def _rewrite_part(situation: Situation, model: Model, attempt: Attempt, code: Code) -> tuple[Reply, list[Patch]]:
-    graph, node = situation.graph, situation.node
+def _ask_for_part(situation: Situation, model: Model, attempt: Attempt, code: Code) -> tuple[Reply, Sequence[Line]]:
+    node = situation.node
     parts = _parts(code)
     part = parts[len(attempt.earlier) % len(parts)]
     lines = code.lines[part.start : part.stop]
@@ -66,18 +75,7 @@ def _rewrite_part(situation: Situation, model: Model, attempt: Attempt, code: Co
         f"The bug is in {'the lines that follow' if part.start else node.file}:\n{facts.fenced(old)}",
         "Fix the bug. Answer with all of these lines and no others, in one code block.",
     )
-    reply = ask(model, lambda scale: _chat(situation, model, attempt, task, scale), attempt, tokens_for(old))
-    patches = []
-    for block in map(Block, code_blocks(reply)):
-        # A model may answer with the whole function all the same.
-        is_whole = node.kind == "function" and block.version_of(node.qualname, node.kind)
-        edits = (
-            block.changes_to(graph, node)
-            if is_whole
-            else merged(code.source, lines[0].first, lines[-1].last, block.code)
-        )
-        patches.append(block.completed(graph, node, edits))
-    return reply, patches
+    return ask(model, partial(_chat, situation, model, attempt, task), attempt, AnswerShape(tokens_for(old))), lines
 
 
 def _whole_task(situation: Situation, code: Code, old: str, order: str) -> str:
@@ -88,11 +86,11 @@ def _whole_task(situation: Situation, code: Code, old: str, order: str) -> str:
 
 def _chat(situation: Situation, model: Model, attempt: Attempt, task: str, scale: float) -> Chat:
     """Feedback helps a large model. A small one only repeats the answer that it is shown."""
-    scale *= 1 if model.can_branch else 2
+    scale *= 2 if model.is_capable else 1
     feedback = ""
-    if attempt.earlier and not model.can_branch:
+    if attempt.earlier and (model.is_capable or not model.can_branch):
         last = attempt.earlier[-1]
-        tried = next(iter(code_blocks(Reply(last.answer, Tokens()))), "")
+        tried = "".join(block.code for block in code_blocks(Reply(last.answer, Tokens()))[-1:])
         shown = f"\n{facts.fenced(facts.clipped(tried, int(1500 * scale)))}" if tried else ""
         feedback = f"An earlier try did not work: {facts.clipped(last.verdict, int(300 * scale))}{shown}"
     known = facts.failure_facts(situation, scale), facts.call_facts(situation, scale)

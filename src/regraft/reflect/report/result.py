@@ -5,10 +5,10 @@ from typing import Literal
 from msgspec import Struct
 
 from regraft.asg.diff import readable_diff
-from regraft.reflect.engine.settings import Proposer
-from regraft.reflect.engine.state import Decision, Ending, Excuse, Hypothesis, Offer, Operation, Stage, State, Status
+from regraft.asg.surgery.specs import Effect
+from regraft.reflect.engine.state import Decision, Ending, Excuse, Hypothesis, Offer, Stage, State, Status
 from regraft.reflect.engine.store import Entry, Store
-from regraft.reflect.gate.verdict import Audit, Refusal
+from regraft.reflect.gate.verdict import Audit, Refusal, Repair
 from regraft.reflect.locate.ranking import ranked
 from regraft.reflect.locate.suspect import Suspect
 from regraft.reflect.model.tokens import Tokens
@@ -18,9 +18,11 @@ _MOST_SUSPECTS = 10
 
 
 class OperationReport(Struct, frozen=True):
-    proposer: Proposer
+    proposer: str
     summary: str
+    # The first node that it touches, and what it does to each.
     node: str
+    effects: tuple[Effect, ...]
     # That it is right, by the weighing, and what speaks most for it or against it. None if it was not weighed.
     chance: float | None
     evidence: str | None
@@ -60,7 +62,7 @@ class Branch(Struct, frozen=True):
     node: str
     file: str
     qualname: str
-    proposer: Proposer
+    proposer: str
     status: Literal["open", "kept", "pruned"]
     note: str
     attempts: int
@@ -83,6 +85,8 @@ class Result(Struct, frozen=True):
     run: str
     status: Status | Literal["unfinished"]
     reason: str
+    # Why the tests fail, where that is more than a bug.
+    diagnosis: tuple[str, ...]
     applied: bool
     decision: Decision
     repo: str
@@ -122,6 +126,7 @@ def result_of(state: State, store: Store) -> Result:
         run=state.run,
         status=ending.status if state.ending else "unfinished",
         reason=ending.reason,
+        diagnosis=state.diagnosis,
         applied=state.decision == "applied",
         decision=state.decision,
         repo=state.repo,
@@ -129,7 +134,7 @@ def result_of(state: State, store: Store) -> Result:
         sandbox=state.backend,
         forked_from=state.forked_from or None,
         diff=readable_diff(ending.offer.changes) if ending.offer else "",
-        operations=tuple(map(_operation, final.operations)),
+        operations=tuple(map(_operation, final.repairs)),
         audits=final.audits,
         doubted=_doubted(ending.doubted) if ending.doubted else None,
         question=_question(ending),
@@ -149,10 +154,10 @@ def result_of(state: State, store: Store) -> Result:
     )
 
 
-def _operation(operation: Operation) -> OperationReport:
-    weight = operation.weight
+def _operation(repair: Repair) -> OperationReport:
+    weight, node = repair.weight, repair.effects[0].node if repair.effects else ""
     chance, evidence = (round(weight.chance, 3), weight.reason) if weight else (None, None)
-    return OperationReport(operation.proposer, operation.candidate.summary, operation.node, chance, evidence)
+    return OperationReport(repair.proposer, repair.summary, node, repair.effects, chance, evidence)
 
 
 def _doubted(offer: Offer) -> Doubted:

@@ -1,6 +1,6 @@
 """How a run ended and where the faults are, for a person."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from rich.text import Text
 
@@ -15,6 +15,7 @@ _MOST_REFUSED = 2
 
 
 def outcome(result: Result) -> Iterator[Text]:
+    yield from _diagnosis(result.diagnosis)
     if result.diff:
         yield from (diff_text(result.diff), Text())
     yield shown(result.status, f"bold {STATUS_STYLES.get(result.status, 'yellow')}") + shown(f"  {result.reason}")
@@ -36,6 +37,11 @@ def outcome(result: Result) -> Iterator[Text]:
     if result.doubted and result.doubted.diff != result.diff:
         yield from _doubted(result.doubted, result.question)
     yield from (Text(), shown(_costs(result), "dim"))
+
+
+def _diagnosis(sentences: Sequence[str]) -> Iterator[Text]:
+    for sentence in sentences:
+        yield from (shown(sentence, "bold"), Text())
 
 
 def _doubted(doubted: Doubted, question: QuestionReport | None) -> Iterator[Text]:
@@ -82,6 +88,7 @@ def next_steps(result: Result) -> Iterator[Text]:
 def location(found: Location, most: int) -> Iterator[Text]:
     if not (found.failures or found.environment):
         yield shown("Nothing failed.", "green")
+    yield from _diagnosis(found.diagnosis)
     for group in found.groups:
         yield from _failures({test: found.failures[test] for test in group.tests[:1]})
         if len(group.tests) > 1:

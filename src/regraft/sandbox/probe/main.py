@@ -45,6 +45,10 @@ def main() -> None:
     reporter.take_on(job)
     reporter.begin()
     try:
+        if job["inquiry"]:
+            from .inquiries import answer
+
+            channel.leave("answered", answer=json.dumps(answer(*job["inquiry"])))
         _require_pytest(channel)
         if job["hurried"]:
             _check_syntax(job["changed"], reporter)
@@ -91,7 +95,7 @@ def _tracer(job: Json, paths: RepoPaths) -> Tracer:
 def _check_syntax(changed: list[str], reporter: Reporter) -> None:
     for path in (reporter.paths.root + path for path in changed if path.endswith(".py")):
         try:
-            with warnings.catch_warnings():
+            with warnings.catch_warnings(), suppress(FileNotFoundError):
                 warnings.simplefilter("ignore")
                 compile(Path(path).read_bytes(), path, "exec", dont_inherit=True)
         except (SyntaxError, ValueError) as error:

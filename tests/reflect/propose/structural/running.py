@@ -7,10 +7,12 @@ import msgspec
 
 from regraft.asg.graph import build_graph
 from regraft.asg.patch import patched
+from regraft.asg.surgery import perform
 from regraft.reflect.locate.suspect import Suspect
 from regraft.reflect.propose.candidate import Situation
-from regraft.reflect.propose.structural import propose
+from regraft.reflect.propose.structural import candidates
 from regraft.sandbox import outcome
+from tests.scripted_model import THIS_PYTHON
 
 _RUNNER = """
 import json, os, sys, traceback
@@ -56,19 +58,24 @@ def run(root):
 def situation(root):
     graph, ran = build_graph(root), run(root)
     assert ran.failing
-    return Situation(graph, ran, ran.failing, Suspect("test_it", "test_it.py", "<module>", 1.0, (1,), ""))
+    suspect = Suspect("test_it", "test_it.py", "<module>", 1.0, (1,), "")
+    return Situation(graph, ran, ran.failing, suspect, (suspect,), THIS_PYTHON)
 
 
 def changes(found, candidate):
-    return {file: new.data.decode() for file, new in patched(found.graph.sources, candidate.patch).items()}
+    changed = patched(found.graph.sources, perform(found.graph, candidate.operations))
+    return {file: new.data.decode() if new.exists else None for file, new in changed.items()}
 
 
 def repair(root):
     """Writes the first candidate, which must make the test pass, and gives the changed files."""
     found = situation(root)
-    best = propose(found)[0]
+    best = candidates(found)[0]
     changed = changes(found, best)
     for file, code in changed.items():
-        (root / file).write_bytes(code.encode())
+        if code is None:
+            (root / file).unlink()
+        else:
+            (root / file).write_bytes(code.encode())
     assert not run(root).failing, best.summary
     return changed

@@ -1,6 +1,6 @@
 import pytest
 
-from regraft.reflect.propose.structural import propose
+from regraft.reflect.propose.structural import candidates
 from tests.reflect.propose.structural.running import repair, situation
 
 CALLS_F = "from app.main import f\nassert f()"
@@ -63,8 +63,10 @@ def test_sees_an_error_that_another_wraps(make_repo):
 
 def test_has_nothing_to_say_of_a_wrong_value(make_repo):
     main = "try:\n    text = unicode\nexcept NameError:\n    text = str\n"
-    assert propose(situation(make_repo({"main.py": main, "test_it.py": "import main\nassert main.text is int"}))) == []
+    assert (
+        candidates(situation(make_repo({"main.py": main, "test_it.py": "import main\nassert main.text is int"}))) == []
+    )
 
 
 def test_never_edits_a_test(make_repo):
-    assert propose(situation(make_repo({"test_it.py": "assert math.pi"}))) == []
+    assert candidates(situation(make_repo({"test_it.py": "assert math.pi"}))) == []

@@ -1,6 +1,6 @@
 import pytest
 
-from regraft.reflect.propose.structural import missing_node
+from regraft.reflect.propose.structural.missing_node import missing_node
 from tests.reflect.propose.structural.running import situation
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from regraft.reflect.propose.structural import propose
+from regraft.reflect.propose.structural import candidates
 from tests.reflect.propose.structural.running import repair, situation
 
 APP = {
@@ -49,4 +49,4 @@ def test_follows_it_in_untested_files_too(make_repo):
 @pytest.mark.parametrize("package", ["yaml", "rarepackage"])
 def test_leaves_a_package_that_is_not_installed(make_repo, package):
     files = {"main.py": f"import {package}\n{package}.safe_load('')\n", "other.py": "def load():\n    pass\n"}
-    assert propose(situation(make_repo({**files, "test_it.py": "import main"}))) == []
+    assert candidates(situation(make_repo({**files, "test_it.py": "import main"}))) == []

@@ -1,6 +1,6 @@
 import pytest
 
-from regraft.reflect.propose.structural import propose
+from regraft.reflect.propose.structural import candidates
 from tests.reflect.propose.structural.running import repair, situation
 
 PAD = "def pad(text, width=0, filler=' '):\n    return text.rjust(width, filler)\n"
@@ -57,5 +57,5 @@ def test_mends_a_def_line_that_was_left_behind(make_repo):
 
 def test_dropping_the_argument_is_the_last_resort(make_repo):
     main = "def g(a):\n    return a\n\n\ndef f():\n    return g('007', strict=True)\n"
-    (only,) = propose(situation(make_repo({"main.py": main, "test_it.py": CHECK})))
+    (only,) = candidates(situation(make_repo({"main.py": main, "test_it.py": CHECK})))
     assert (only.summary.startswith("stop passing strict"), only.support) == (True, 0.1)

@@ -1,6 +1,6 @@
 import pytest
 
-from regraft.reflect.propose.structural import propose
+from regraft.reflect.propose.structural import candidates
 from tests.reflect.propose.structural.running import repair, situation
 
 
@@ -27,4 +27,4 @@ def test_adds_a_forgotten_self(make_repo):
 
 def test_leaves_a_variable_that_is_only_unset_on_one_path(make_repo):
     main = "def f(flag, other):\n    if flag:\n        value = 1\n    return value\n"
-    assert propose(situation(make_repo({"main.py": main, "test_it.py": "import main\nmain.f(0, 2)"}))) == []
+    assert candidates(situation(make_repo({"main.py": main, "test_it.py": "import main\nmain.f(0, 2)"}))) == []

@@ -1,4 +1,4 @@
-from regraft.reflect.propose.structural import propose
+from regraft.reflect.propose.structural import candidates
 from tests.reflect.propose.structural.running import repair, situation
 
 TEXT = "def make_slug(title):\n    return title.lower()\n\n\ndef pad(text, width):\n    return text\n"
@@ -84,8 +84,8 @@ def test_rewires_a_name_taken_with_a_star(make_repo):
 
 def test_a_target_that_only_takes_as_many_arguments_has_little_support(make_repo):
     main = "def shout(text):\n    return text\n\n\nLOUD = shout('a')\n\n\ndef f(name):\n    return _escape(name)\n"
-    candidates = propose(situation(make_repo({"main.py": main, "test_it.py": "import main\nmain.f('a')"})))
-    assert [one.support < 0.5 for one in candidates if one.summary == "rewire _escape to main.shout"] == [True]
+    found = candidates(situation(make_repo({"main.py": main, "test_it.py": "import main\nmain.f('a')"})))
+    assert [one.support < 0.5 for one in found if one.summary == "rewire _escape to main.shout"] == [True]
 
 
 def test_a_sibling_of_a_deleted_function_has_little_support(make_repo):
@@ -100,6 +100,6 @@ def test_a_sibling_of_a_deleted_function_has_little_support(make_repo):
             else:
                 return _unordered(items)
     """
-    candidates = propose(situation(make_repo({"main.py": main, "test_it.py": "import main\nmain.f([], False)"})))
-    assert candidates
-    assert all(one.support < 0.5 for one in candidates)
+    found = candidates(situation(make_repo({"main.py": main, "test_it.py": "import main\nmain.f([], False)"})))
+    assert found
+    assert all(one.support < 0.5 for one in found)

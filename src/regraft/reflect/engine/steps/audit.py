@@ -5,10 +5,11 @@ from msgspec.structs import replace
 from regraft.reflect.engine.bench import Bench
 from regraft.reflect.engine.change import Change, merged
 from regraft.reflect.engine.contest import contest_of, exchanged, to_weigh_again
+from regraft.reflect.engine.drafts import is_skeleton
 from regraft.reflect.engine.excuses import UNSTABLE
 from regraft.reflect.engine.keeping import as_side_branch
 from regraft.reflect.engine.plan import closed, with_verdict
-from regraft.reflect.engine.state import Contender, Hypothesis, Operation, Spent, Stage, State
+from regraft.reflect.engine.state import Contender, Hypothesis, Spent, Stage, State
 from regraft.reflect.gate.proof import Proof, prove
 from regraft.reflect.gate.verdict import Finalist, Refusal, failures_of, tally
 
@@ -25,7 +26,7 @@ def audit(state: State, bench: Bench) -> Change:
         return _with_contenders(change, others)
     work, hypothesis, _ = state.in_hand
     finalist, *rest = work.finalists
-    if _has_enough_guesses(state, hypothesis) and not finalist.complete:
+    if _has_enough_guesses(state, hypothesis, finalist) and not finalist.complete:
         return Change("passed over patches that are no better than an earlier one", work=replace(work, finalists=()))
     change = _audited(state, bench, Contender(hypothesis.id, finalist))
     is_void = change.work is None
@@ -38,18 +39,18 @@ def _with_contenders(change: Change, others: tuple[Contender, ...]) -> Change:
     return replace(change, contenders=(*others, *(change.contenders or ())))
 
 
-def _has_enough_guesses(state: State, hypothesis: Hypothesis) -> bool:
+def _has_enough_guesses(state: State, hypothesis: Hypothesis, finalist: Finalist) -> bool:
     guesses = [stage for stage in state.stages if stage.origin == hypothesis.id]
-    return len(guesses) >= (_MOST_DRAFTS if hypothesis.proposer == "missing" else _MOST_GUESSES)
+    return len(guesses) >= (_MOST_DRAFTS if finalist.repair.is_draft else _MOST_GUESSES)
 
 
 def _audited(state: State, bench: Bench, contender: Contender) -> Change:
     """Its `contenders` has this one if it is now proven, and still in the running."""
     hypothesis, finalist = state.plan[contender.hypothesis], contender.finalist
-    ground, patch = bench.ground(state.stages[hypothesis.stage], hypothesis), finalist.candidate.patch
+    ground, patch = bench.ground(state.stages[hypothesis.stage], hypothesis), finalist.repair.patch
     proof = prove(ground, finalist, state.excused)
     change = Change(
-        finalist.candidate.summary,
+        finalist.repair.summary,
         diff=ground.diff(patch),
         tests=tally(proof.outcome),
         excused=dict.fromkeys(proof.unstable, UNSTABLE),
@@ -67,7 +68,8 @@ def _audited(state: State, bench: Bench, contender: Contender) -> Change:
     stage = _new_stage(state, bench, hypothesis, finalist, proof)
     stage = replace(stage, digest=ground.digest(ground.files_after(patch)))
     state = merged(state, change)
-    if finalist.resolves or set(state.to_mend(stage)).isdisjoint(hypothesis.tests):
+    left = set(state.to_mend(stage))
+    if (finalist.resolves or left.isdisjoint(hypothesis.tests)) and not (left and is_skeleton(stage, bench)):
         proven = replace(contender, status="new", stage=stage.id)
         return replace(change, summary=f"proved: {change.summary}", stages=(stage,), contenders=(proven,))
     branch = as_side_branch(state, stage, resolves=False)
@@ -82,7 +84,7 @@ def _new_stage(state: State, bench: Bench, hypothesis: Hypothesis, finalist: Fin
         failures=failures_of(proof.outcome),
         parent=parent.id,
         origin=hypothesis.id,
-        operations=(*parent.operations, Operation(finalist.candidate, hypothesis.proposer, hypothesis.suspect.node)),
+        repairs=(*parent.repairs, replace(finalist.repair, proposer=hypothesis.proposer)),
         audits=proof.audits,
         mended=len(proof.outcome.passed - found.passed - state.excused.keys() - set(proof.unstable)),
         weight=0,

@@ -5,15 +5,22 @@ from contextlib import suppress
 from msgspec.structs import replace
 
 from regraft.asg.diff import FileChange, changes_between, readable_diff
+from regraft.asg.patch import moves_of
 from regraft.reflect.engine.bench import Bench
 from regraft.reflect.engine.change import Change
 from regraft.reflect.engine.standing import doubt_of
 from regraft.reflect.engine.state import Ending, Excuse, Offer, Spent, Stage, State, Status
 from regraft.reflect.engine.trim import trimmed
+from regraft.reflect.engine.writing import as_on_disk
 from regraft.sandbox.session import OutOfTime
 
 
 def conclude(state: State, bench: Bench) -> Change:
+    change = _concluded(state, bench)
+    return replace(change, spent=change.spent + bench.questions.give_up())
+
+
+def _concluded(state: State, bench: Bench) -> Change:
     if not state.stages:
         reason = f"{state.stop} No run of the suite was finished: raise --max-seconds."
         return Change(reason, ending=Ending("error", reason))
@@ -45,12 +52,14 @@ def _still_skipped(state: State, bench: Bench, stage: Stage) -> list[Excuse]:
 
 
 def _changes(bench: Bench, stage: Stage) -> tuple[FileChange, ...]:
-    return changes_between(bench.graph().sources, bench.changed(stage.operations))
+    changes = changes_between(bench.graph().sources, bench.changed(stage.repairs))
+    origins = {to: path for repair in stage.repairs for path, to in moves_of(repair.patch).items() if to}
+    return tuple(as_on_disk(bench.repo, change, origins.get(change.path, change.path)) for change in changes)
 
 
 def _useful(state: State) -> list[Stage]:
     stages = [stage for stage in state.stages if stage.mended and stage.digest not in state.rejected]
-    return sorted(stages, key=lambda stage: (-stage.mended, -stage.chance, len(stage.operations)))
+    return sorted(stages, key=lambda stage: (-stage.mended, -stage.chance, len(stage.repairs)))
 
 
 def _best_believed(state: State, bench: Bench) -> Stage | None:
@@ -75,7 +84,7 @@ def with_doubted(state: State, bench: Bench, ending: Ending) -> Ending:
 
 
 def _doubted_offer(state: State, bench: Bench, stage: Stage) -> Offer:
-    tests = [operation.weight.test for operation in stage.operations if operation.weight]
+    tests = [repair.weight.test for repair in stage.repairs if repair.weight]
     tests += [f"Test what `{each.question.call}` should do." for each in state.lineage(stage) if each.question]
     doubt = doubt_of(state, bench, stage) or "another patch passes too"
     return Offer(stage.id, _changes(bench, stage), doubt, " ".join(dict.fromkeys(filter(None, tests))))
@@ -84,7 +93,7 @@ def _doubted_offer(state: State, bench: Bench, stage: Stage) -> Offer:
 def _without_patch(state: State) -> Ending:
     found = state.stages[0]
     if state.to_mend(found):
-        return Ending("unrepaired", state.stop)
+        return Ending("error", state.model_error) if state.model_error else Ending("unrepaired", state.stop)
     if environment := [excuse.reason for excuse in state.excused.values() if excuse.kind == "environment"]:
         return Ending("error", environment[0])
     if not found.failures:

@@ -14,7 +14,7 @@ from regraft.sandbox.observing import observed
 
 def observe(state: State, bench: Bench) -> Change:
     stage = state.unlocated
-    files = bench.files(stage.operations) if stage else {}
+    files = bench.files(stage.repairs) if stage else {}
     known = bench.store.outcome(stage.outcome) if stage else None
     with ThreadPoolExecutor(1) as beside:
         graph = beside.submit(bench.graph)
@@ -26,7 +26,7 @@ def observe(state: State, bench: Bench) -> Change:
         f"ran the suite under {bench.sandbox.backend}",
         tests=tally(outcome),
         stages=(replace(stage or Stage(0, key, failures), outcome=key, failures=failures, traced=True),),
-        excused=excuses(bench.graph(stage.operations if stage else ()), outcome, bench.repo, state.settings),
+        excused=excuses(bench.graph(stage.repairs if stage else ()), outcome, bench.repo, state.settings),
         spent=Spent(test_runs=bench.sandbox.fresh_runs - runs),
         backend=bench.sandbox.backend,
         fingerprint=bench.fingerprint,

@@ -8,8 +8,9 @@ from regraft.reflect.engine.bench import Bench
 from regraft.reflect.engine.change import Change, merged
 from regraft.reflect.engine.contest import cheap_rivals, due
 from regraft.reflect.engine.keeping import as_only_stage, mends_its_group
-from regraft.reflect.engine.plan import PROPOSERS, after_attempt, closed, priority
+from regraft.reflect.engine.plan import after_attempt, closed, priority, terms_of
 from regraft.reflect.engine.state import Hypothesis, Stage, State, Work
+from regraft.reflect.engine.stopping import LIKELY_PATCH, why_nothing_is_left
 
 # Fewer tokens than this hold no question and answer.
 _SMALLEST_ANSWER = 200
@@ -23,7 +24,7 @@ def plan(state: State, _: Bench) -> Change:
     if state.unlocated or due(state):
         first = "look at the side branch first" if state.unlocated else "weigh the patches that pass"
         return Change(first, plan=put_down, work=None)
-    needless = tuple(closed(each, "a likely patch is at hand") for each in _needless(state))
+    needless = tuple(closed(each, LIKELY_PATCH) for each in _needless(state))
     state = merged(state, Change("", plan=needless))
     change = _next_turn(state)
     return replace(change, plan=(*put_down, *needless, *change.plan))
@@ -32,7 +33,7 @@ def plan(state: State, _: Bench) -> Change:
 def _next_turn(state: State) -> Change:
     live = [each for each in state.plan if each.status == "open"]
     spent = _spent_budget(state)
-    affordable = [each for each in live if not (spent and PROPOSERS[each.proposer].asks_model)]
+    affordable = [each for each in live if not (spent and terms_of(each).asks_model)]
     if affordable:
         best = max(cheap_rivals(state) or affordable, key=partial(priority, state))
         return Change(f"{best.proposer} at {best.suspect.node}", work=Work(best.id))
@@ -41,7 +42,7 @@ def _next_turn(state: State) -> Change:
         if state.to_mend(stage) and stage.mended > state.origin_of(stage)[1].mended:
             change = as_only_stage(state, stage)
             return replace(change, summary="go on from the doubted patch")
-    return Change("nothing is left to try", work=None, stop=spent if live else "Every hypothesis was tried.")
+    return Change("nothing is left to try", work=None, stop=spent if live else why_nothing_is_left(state))
 
 
 def _doubted(state: State) -> list[Stage]:
@@ -53,7 +54,7 @@ def _needless(state: State) -> list[Hypothesis]:
     for stage in _doubted(state):
         origin, _ = state.origin_of(stage)
         alike = [each for each in state.plan if not set(origin.tests).isdisjoint(each.tests)]
-        asking = [each for each in alike if PROPOSERS[each.proposer].asks_model and each.stage == origin.stage]
+        asking = [each for each in alike if terms_of(each).asks_model and each.stage == origin.stage]
         here = [each for each in asking if each.suspect.node == origin.suspect.node] or asking
         if stage.chance >= _LIKELY and mends_its_group(state, stage) and any(each.exchanges for each in here):
             found += [each for each in alike if each.status == "open"]
@@ -61,6 +62,8 @@ def _needless(state: State) -> list[Hypothesis]:
 
 
 def _spent_budget(state: State) -> str:
+    if state.model_error:
+        return state.model_error
     if state.spent.answers >= state.settings.max_answers:
         return f"The budget of {state.settings.max_answers} model answers is spent."
     if state.spent.tokens.total + _SMALLEST_ANSWER > state.settings.max_tokens:

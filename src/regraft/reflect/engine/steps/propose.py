@@ -2,55 +2,130 @@
 
 import dataclasses
 import time
+from collections.abc import Callable
+from functools import partial
 
 from msgspec.structs import replace
 
+from regraft.errors import RegraftError
 from regraft.reflect.engine.bench import Bench
 from regraft.reflect.engine.change import Change
-from regraft.reflect.engine.contest import to_weigh_again
-from regraft.reflect.engine.plan import PROPOSERS, closed, situation
-from regraft.reflect.engine.state import Spent, Stage, State
+from regraft.reflect.engine.plan import closed, hypotheses_blaming, priority, situation, terms_of, turns_beside
+from regraft.reflect.engine.state import Hypothesis, Spent, Stage, State, Work
+from regraft.reflect.model.absent import NoModel
+from regraft.reflect.model.protocol import Model
 from regraft.reflect.propose.candidate import Attempt, Exchange, Proposal, Situation
+from regraft.reflect.propose.registry import proposer_named
 from regraft.sandbox.outcome import Call
 from regraft.sandbox.session import OutOfTime
 
-
-def fetch(state: State, bench: Bench) -> Change:
-    name = bench.fetched_model.name
-    # Once it has answered, its odds are evidence too.
-    return Change(f"the model is {name}", model=name, contenders=to_weigh_again(state.contenders))
+# Beside the one that the run waits for. The first goes alone, as it is often the last.
+_MOST_AHEAD = 3
+# A question that is sent ahead gets this share of the tokens that are free, if that comes to enough.
+_SHARE_AHEAD, _FEWEST_TOKENS_AHEAD = 0.2, 8000
 
 
 def propose(state: State, bench: Bench) -> Change:
     work, hypothesis, stage = state.in_hand
-    terms, deadline = PROPOSERS[hypothesis.proposer], bench.proposing_deadline(stage)
+    terms, deadline = terms_of(hypothesis), bench.proposing_deadline(stage)
     if time.monotonic() >= deadline:
         raise OutOfTime
-    graph, outcome = bench.graph(stage.operations), bench.store.outcome(stage.outcome)
-    facts = situation(graph, outcome, hypothesis.tests, hypothesis.suspect, state.settings.hint)
-    if terms.needs_values:
-        facts = dataclasses.replace(facts, calls=_watch(bench, stage, facts))
-    if terms.asks_model:
-        tokens_left = state.settings.max_tokens - state.spent.tokens.total
-        attempt = Attempt(hypothesis.exchanges, state.settings.seed + state.spent.answers, deadline, tokens_left)
-        proposal = terms.asks_model(facts, bench.fetched_model, attempt)
-    else:
-        assert terms.without_model
-        proposal = Proposal(tuple(terms.without_model(facts)))
-    verdict = "nothing in the answer could be used" if terms.asks_model else "nothing to propose"
-    exchanges = (*hypothesis.exchanges, Exchange(proposal.answer, verdict))
+    wasted = bench.questions.give_up(but={each.id for each in state.plan if each.status == "open"})
+    if (
+        terms.asks_model
+        and hypothesis.id not in bench.questions
+        and bench.questions
+        and not _answers_free(state, bench)
+    ):
+        return Change("take an answer that is on its way", work=Work(min(bench.questions)), spent=wasted)
+    facts = _facts(state, bench, hypothesis)
+    try:
+        proposal = (
+            _answer(state, bench, facts) if terms.asks_model else _turn(state, bench, hypothesis, facts, 0)(NoModel())
+        )
+    except RegraftError as error:
+        if not terms.asks_model:
+            raise
+        return Change(str(error), model_error=str(error), work=None, spent=wasted + bench.questions.give_up())
+    verdict = proposal.problem or ("the answer could not be used" if terms.asks_model else "nothing to propose")
+    exchanges = (*hypothesis.exchanges, Exchange(proposal.answer, verdict, state.spent.answers))
     hypothesis = replace(hypothesis, exchanges=exchanges, values=_describe(facts.calls))
     answered = bool(proposal.tokens.total)
     if terms.asks_model and not (answered or proposal.candidates):
         if time.monotonic() >= deadline:
             raise OutOfTime
         hypothesis = closed(hypothesis, "nothing more can be asked within the budgets")
+    others = [node for node in proposal.blamed if node != hypothesis.suspect.node]
     return Change(
-        f"{hypothesis.proposer} at {hypothesis.suspect.node} proposes {len(proposal.candidates)}",
-        plan=(hypothesis,),
+        f"{hypothesis.proposer} at {hypothesis.suspect.node} {_outcome(proposal)}",
+        plan=(hypothesis, *hypotheses_blaming(state, facts.graph, hypothesis, others)),
         work=replace(work, candidates=proposal.candidates),
-        spent=Spent(tokens=proposal.tokens, answers=int(answered)),
+        spent=wasted + Spent(tokens=proposal.tokens, answers=int(answered)),
     )
+
+
+def _outcome(proposal: Proposal) -> str:
+    count = len(proposal.candidates)
+    if count:
+        return f"has {count} {'change' if count == 1 else 'changes'} to try"
+    return (
+        f"blames {', '.join(proposal.blamed)}"
+        if proposal.blamed
+        else f"has nothing to try: {proposal.problem}".rstrip(": ")
+    )
+
+
+def _facts(state: State, bench: Bench, hypothesis: Hypothesis) -> Situation:
+    stage = state.stages[hypothesis.stage]
+    facts = situation(state, bench, stage, hypothesis.tests, hypothesis.suspect)
+    return dataclasses.replace(facts, calls=_watch(bench, stage, facts)) if terms_of(hypothesis).needs_values else facts
+
+
+def _turn(
+    state: State, bench: Bench, hypothesis: Hypothesis, facts: Situation, tokens: int
+) -> Callable[[Model], Proposal]:
+    beside = [exchange for each in turns_beside(state, hypothesis) for exchange in each.exchanges]
+    attempt = Attempt(
+        hypothesis.exchanges,
+        seed=state.settings.seed + state.spent.answers + len(bench.questions),
+        deadline=bench.proposing_deadline(state.stages[hypothesis.stage]),
+        tokens_left=tokens,
+        all_earlier=tuple(sorted(beside, key=lambda exchange: exchange.number)),
+    )
+    return lambda model: proposer_named(hypothesis.proposer).propose(facts, model, attempt)
+
+
+def _answer(state: State, bench: Bench, facts: Situation) -> Proposal:
+    """A server also gets the questions that are next in line, so that it has work while this answer is tried."""
+    hypothesis, model, questions = state.in_hand[1], bench.fetched_model, bench.questions
+    upcoming = _upcoming(state, bench) if model.is_served else []
+    if not upcoming and hypothesis.id not in questions:
+        return _turn(state, bench, hypothesis, facts, _tokens_free(state, bench))(model)
+    for each in (hypothesis, *upcoming):
+        tokens = int(_SHARE_AHEAD * _tokens_free(state, bench))
+        is_affordable = each is hypothesis or (tokens >= _FEWEST_TOKENS_AHEAD and _answers_free(state, bench))
+        if each.id not in questions and is_affordable:
+            own = facts if each is hypothesis else _facts(state, bench, each)
+            questions.put(each.id, _turn(state, bench, each, own, tokens), model, tokens)
+    return questions.answer(hypothesis.id)
+
+
+def _upcoming(state: State, bench: Bench) -> list[Hypothesis]:
+    hypothesis = state.in_hand[1]
+    if _SHARE_AHEAD * _tokens_free(state, bench) < _FEWEST_TOKENS_AHEAD:
+        return []
+    waiting = [each for each in state.plan if each.status == "open" and each.proposer == hypothesis.proposer]
+    waiting = [each for each in waiting if each.id != hypothesis.id and each.id not in bench.questions]
+    room = min(_MOST_AHEAD, state.spent.answers) - len(bench.questions.keys() - {hypothesis.id})
+    return sorted(waiting, key=partial(priority, state), reverse=True)[: max(0, room)]
+
+
+def _tokens_free(state: State, bench: Bench) -> int:
+    return state.settings.max_tokens - state.spent.tokens.total - bench.questions.tokens_reserved
+
+
+def _answers_free(state: State, bench: Bench) -> bool:
+    return state.spent.answers + len(bench.questions) < state.settings.max_answers
 
 
 def _watch(bench: Bench, stage: Stage, facts: Situation) -> tuple[Call, ...]:
@@ -59,7 +134,7 @@ def _watch(bench: Bench, stage: Stage, facts: Situation) -> tuple[Call, ...]:
         return ()
     if (key := (stage.outcome, test.id, node.id)) not in bench.watched:
         place = node.file, node.start_line, node.end_line
-        files = bench.files(stage.operations)
+        files = bench.files(stage.repairs)
         bench.watched[key] = bench.sandbox.watch(files, test.id, *place, known=facts.outcome, deadline=bench.deadline)
     return bench.watched[key]
 

@@ -7,7 +7,7 @@ from typing import cast
 
 from msgspec.structs import replace
 
-from regraft.asg.patch import patched, rewritten
+from regraft.asg.patch import between, files_of, patched, source_at
 from regraft.reflect.engine.bench import Bench
 from regraft.reflect.engine.change import Change, merged
 from regraft.reflect.engine.contest import contest_of, due, exchanged, to_weigh_again, tried_for
@@ -64,7 +64,7 @@ def weigh(state: State, bench: Bench) -> Change:
 def _guesses_under(state: State, contender: Contender) -> list[Stage]:
     """The side branches that it builds on, the latest first. They are weighed with it, as one patch."""
     lineage = state.lineage(state.stages[state.plan[contender.hypothesis].stage])
-    return list(takewhile(lambda stage: stage.operations and not stage.operations[-1].weight, lineage))
+    return list(takewhile(lambda stage: stage.repairs and not stage.repairs[-1].weight, lineage))
 
 
 def _in_the_running(state: State, bench: Bench, contest: Sequence[Contender]) -> list[Contender]:
@@ -77,7 +77,7 @@ def _in_the_running(state: State, bench: Bench, contest: Sequence[Contender]) ->
     any_complete = any(each.finalist.complete for each in contest)
     distinct: dict[str, Contender] = {}
     for each in sorted(contest, key=lambda each: (tried_for(state, state.plan[each.hypothesis]), each.stage is None)):
-        digest = ground.digest(ground.files_after(each.finalist.candidate.patch))
+        digest = ground.digest(ground.files_after(each.finalist.repair.patch))
         if digest not in state.rejected and (each.finalist.complete or not any_complete):
             distinct.setdefault(digest, each)
     return list(distinct.values())
@@ -86,17 +86,16 @@ def _in_the_running(state: State, bench: Bench, contest: Sequence[Contender]) ->
 def _as_passing(
     state: State, bench: Bench, behaviours: Behaviours, guesses: Sequence[Stage], contender: Contender
 ) -> Passing:
-    hypothesis, candidate = state.plan[contender.hypothesis], contender.finalist.candidate
-    alone = Passing(candidate.patch, candidate.support, hypothesis.suspect.score, max(1, tried_for(state, hypothesis)))
+    hypothesis, repair = state.plan[contender.hypothesis], contender.finalist.repair
+    alone = Passing(repair.patch, repair.support, hypothesis.suspect.score, max(1, tried_for(state, hypothesis)))
     if not guesses:
         return alone
-    sources = bench.graph(guesses[0].operations).sources
-    files = {edit.file for each in guesses for edit in each.operations[-1].candidate.patch}
-    after = {file: sources[file] for file in files} | patched(sources, candidate.patch)
-    before = behaviours.ground.graph.sources
+    sources = bench.graph(guesses[0].repairs).sources
+    files = {file for each in guesses for file in files_of(each.repairs[-1].patch)}
+    after = {file: source_at(sources, file) for file in files} | patched(sources, repair.patch)
     return Passing(
-        patch=tuple(edit for file in sorted(after) for edit in rewritten(before[file], after[file].code)),
-        support=alone.support * prod(each.operations[-1].candidate.support for each in guesses),
+        patch=between(behaviours.ground.graph.sources, after),
+        support=alone.support * prod(each.repairs[-1].support for each in guesses),
         suspicion=alone.suspicion,
         tried=alone.tried + sum(tried_for(state, state.origin_of(each)[0]) for each in guesses),
         in_steps=True,
@@ -105,7 +104,7 @@ def _as_passing(
 
 def _odds(state: State, bench: Bench, stage: int) -> Odds | None:
     """Only once the model has been asked for its own answer, so that a plain case never waits for it to load."""
-    if not state.model or not bench.fetched_model.can_branch:
+    if not state.model or state.model_error or not bench.fetched_model.can_branch:
         return None
     tokens_left = state.settings.max_tokens - state.spent.tokens.total
     deadline = bench.proposing_deadline(state.stages[stage])
@@ -113,9 +112,9 @@ def _odds(state: State, bench: Bench, stage: int) -> Odds | None:
 
 
 def _with_weight(stage: Stage, weight: Weight, count: int) -> Stage:
-    """On its last `count` operations."""
-    weighed = tuple(replace(operation, weight=weight) for operation in stage.operations[-count:])
-    return replace(stage, operations=(*stage.operations[:-count], *weighed), question=None)
+    """On its last `count` repairs."""
+    weighed = tuple(replace(repair, weight=weight) for repair in stage.repairs[-count:])
+    return replace(stage, repairs=(*stage.repairs[:-count], *weighed), question=None)
 
 
 def _by_stage(question: Question | None, ranked: Sequence[Contender]) -> Question | None:
@@ -135,12 +134,12 @@ def _believe(state: State, stage: Stage, best: Contender, running: Sequence[Cont
 
 
 def _doubt(state: State, stage: Stage, best: Contender, running: Sequence[Contender]) -> Change:
-    operation = stage.operations[-1]
-    assert operation.weight
+    repair = stage.repairs[-1]
+    assert repair.weight
     settled = [replace(each, status="best" if each == best else "weighed") for each in running]
     return Change(
-        f"doubted: {operation.candidate.summary}",
+        f"doubted: {repair.summary}",
         stages=(stage,),
-        plan=(with_verdict(state.plan[best.hypothesis], f"it passes, but {operation.weight.reason}"),),
+        plan=(with_verdict(state.plan[best.hypothesis], f"it passes, but {repair.weight.reason}"),),
         contenders=exchanged(state, running, settled),
     )

@@ -16,7 +16,7 @@ Evidence = dict[str, float]
 # Each is run on the tests' calls and their variations.
 _MOST_MEASURED = 6
 # Among a few candidates none passes by chance. In a crowd of this many, one may as well as among hundreds.
-_A_FEW, _A_CROWD = 3, 12
+A_FEW, _A_CROWD = 3, 12
 # Keeps a logarithm finite.
 _LEAST = 0.003
 # In log odds. Which way the model leans says much, and how far beyond this says little.
@@ -65,9 +65,9 @@ def gather(behaviours: Behaviours, passing: Sequence[Passing], odds: Odds | None
             # Taking a broken reference away always ends its error. So beside one that mends it, passing proves little.
             tried = _A_CROWD if evidence["removes"] and any_resolves else each.tried
             if tried < _A_CROWD:
-                evidence["few tries"] = min(1, log(_A_CROWD / tried) / log(_A_CROWD / _A_FEW))
+                evidence["few tries"] = min(1, log(_A_CROWD / tried) / log(_A_CROWD / A_FEW))
                 evidence["large suite"] = log1p(len(ground.outcome.passed))
-            if tried > _A_FEW:
+            if tried > A_FEW:
                 evidence |= contest.measures(place) | edit.fitting(ground, changed) | effects.breadth(version)
                 evidence |= _by_luck(each, demands, contest.share(place), changed)
             evidence |= _by_model(odds, changed)

@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 from math import log1p
 
-from regraft.asg.syntax import local_names, text, walk
+from regraft.asg.scopes import local_names
+from regraft.asg.syntax import text, walk
 from regraft.reflect.gate.failing import Failing, telling_values, value_of
 from regraft.reflect.gate.ground import Ground
 from regraft.reflect.gate.revision import Revision, enclosing
@@ -60,6 +61,8 @@ def _has_new_value(revision: Revision) -> bool:
 def _leaves_a_variable_unused(revision: Revision) -> bool:
     for functions in revision.functions():
         before, after = (Counter(text(n) for n in walk(side) if n.type == "identifier") for side in functions)
-        if any(after[name] == 1 < before[name] for name in local_names(functions[1]) - {"self", "cls", "_"}):
+        if any(
+            after[name] == 1 < before[name] for name in local_names(revision.after, functions[1]) - {"self", "cls", "_"}
+        ):
             return True
     return False

@@ -3,7 +3,7 @@
 from regraft.asg.patch import Patch
 from regraft.reflect.gate.failing import Failing
 from regraft.reflect.gate.ground import Ground
-from regraft.reflect.gate.honesty import evasion, tables
+from regraft.reflect.gate.honesty import evasion, modules, tables
 from regraft.reflect.gate.lint import new_lints
 from regraft.reflect.gate.references import only_resolves
 from regraft.reflect.gate.revision import revisions
@@ -24,6 +24,8 @@ def cheat_in(ground: Ground, patch: Patch) -> str:
     failing, changed = Failing(ground), revisions(ground.graph.sources, patch)
     if any(map(evasion.edits_doctests, changed)) and _may_run_doctests(ground):
         return "it edits a doctest"
+    if fake := modules.fakes_a_module(ground, patch):
+        return fake
     if only_resolves(ground, patch):
         return ""
     for revision in changed:

@@ -1,16 +1,59 @@
 """The code in an answer, without the thinking and the prose around it."""
 
 import re
+from dataclasses import dataclass
+from functools import cached_property
 
+from markdown_it import MarkdownIt
+from tree_sitter import Node as Syntax
+
+from regraft.asg.source import Source, parse
 from regraft.asg.surgery import reindent
 from regraft.errors import RegraftError
 from regraft.reflect.model.protocol import Reply
-from regraft.reflect.propose.parsing import parsed
-from regraft.reflect.propose.prompt.lines import logical_lines
+from regraft.reflect.propose.prompt.lines import TOKEN, logical_lines
 
 _THINKING = re.compile(r"\A.*</(?:think|thinking|reasoning)>|<(?:think|thinking|reasoning)>.*\Z", re.DOTALL)
-_FENCED = re.compile(r"^[ \t]*(`{3,}|~{3,})[ \t]*([\w+-]*)[^\n`]*\n(.*?)(^[ \t]*\1[`~]*[ \t]*$|\Z)", re.DOTALL | re.M)
+_END_TOKENS = re.compile(r"(?:<\|\w+\|>|</s>|<end_of_turn>|<eos>)\s*\Z")
 _CODE_START = re.compile(r"^[ \t]*(?:@\w|def \w|async def \w|class \w+[(:]|import \w|from \S+ import )", re.MULTILINE)
+_PYTHON = re.compile(r"(py|python3?)\b|\S*\.py\b|$", re.IGNORECASE)
+_PATH = re.compile(r"[\w./-]*\w\.py\b")
+# Models indent fences as they please, and put tags around them.
+_MARKDOWN = MarkdownIt("commonmark").disable(["code", "html_block", "inline"])
+# An answer with more blocks than this is a model that repeats itself.
+_MOST_BLOCKS = 40
+
+
+@dataclass(frozen=True)
+class Block:
+    """Code, moved to column zero."""
+
+    code: str
+    # The text between it and the block before.
+    prose: str = ""
+    # What follows its opening fence.
+    info: str = ""
+
+    @cached_property
+    def source(self) -> Source:
+        # A comment in the code must not be taken for its encoding.
+        return Source("", b"\n\n" + self.code.encode(errors="replace"))
+
+    @property
+    def root(self) -> Syntax:
+        return self.source.tree.root_node
+
+    @property
+    def title(self) -> str:
+        """The path in its fence, or in a comment on its first line."""
+        first = self.code.lstrip("\n").partition("\n")[0]
+        found = _PATH.search(f"{self.info} {first if first.startswith('#') else ''}")
+        return found[0] if found else ""
+
+    @property
+    def paths(self) -> list[str]:
+        """Every path that may be its own, the likeliest first."""
+        return [path.removeprefix("./") for path in (self.title, *reversed(_PATH.findall(self.prose))) if path]
 
 
 def moved(code: str, indent: str, unit: str) -> str:
@@ -21,22 +64,57 @@ def moved(code: str, indent: str, unit: str) -> str:
         return ""
 
 
-def code_blocks(reply: Reply) -> list[str]:
-    """Each block of Python that parses, moved to column zero. The last comes first: it is the model's conclusion."""
-    text = _without_thinking(reply.text.replace("\r\n", "\n"))
-    fences = list(_FENCED.finditer(text))
-    found = [(f[3], bool(f[4])) for f in fences if f[2].lower() in ("", "py", "python", "python3")]
-    blocks = []
-    for code, closed in found if fences else [(_unfenced(text), False)]:
-        code = _at_column_zero(code if closed or reply.ending == "whole" else _without_last_statement(code))
-        if _is_code(code):
-            blocks.append(code)
-    return blocks[::-1]
-
-
-def _without_thinking(text: str) -> str:
-    """A tag inside a block of code that comes first is part of that code."""
+def spoken(reply: Reply) -> str:
+    """The answer less its thinking. A tag inside a block of code that comes first is part of that code."""
+    text = _END_TOKENS.sub("", reply.text.replace("\r\n", "\n").replace("\r", "\n"))
     return text if text.lstrip().startswith("```") else _THINKING.sub("", text)
+
+
+def code_blocks(reply: Reply) -> list[Block]:
+    """Those of Python, in order. Whether they are valid is for the repo's interpreter to say."""
+    text, blocks = spoken(reply), list[Block]()
+    rows = text.split("\n")
+    is_fenced = False
+    while len(blocks) < _MOST_BLOCKS and (fence := _first_fence(rows)):
+        is_fenced = True
+        code = fence.code if fence.is_closed or reply.ending == "whole" else _without_last_statement(fence.code)
+        if _PYTHON.match(fence.info):
+            blocks.append(Block(_at_column_zero(code), "\n".join(rows[: fence.start]), fence.info))
+        rows = rows[fence.end :]
+    if not is_fenced:
+        code = _unfenced(text)
+        blocks.append(Block(_at_column_zero(code if reply.ending == "whole" else _without_last_statement(code))))
+    return [block for block in blocks if block.code.strip()]
+
+
+@dataclass(frozen=True)
+class _Fence:
+    info: str
+    code: str
+    # Its rows, from 0, with the fences.
+    start: int
+    end: int
+    is_closed: bool
+
+
+def _first_fence(rows: list[str]) -> _Fence | None:
+    token = next((token for token in _MARKDOWN.parse("\n".join(rows)) if token.type == "fence"), None)
+    if token is None or token.map is None:
+        return None
+    (start, end), info = token.map, token.info.strip()
+    ends = [index + 1 for index, row in enumerate(rows) if index > start and row.strip(" \t>") == token.markup]
+    if end in ends and _ends_in_a_string(token.content):
+        # To Markdown a fence inside a string closes the block. The code goes on to the first one outside it.
+        for later in ends:
+            code = "\n".join(rows[start + 1 : later - 1]) + "\n"
+            if not _ends_in_a_string(code):
+                return _Fence(info, code, start, later, True)
+    return _Fence(info, token.content, start, end, end > start + 1 and token.markup in rows[end - 1])
+
+
+def _ends_in_a_string(code: str) -> bool:
+    *_, last = TOKEN.finditer(code + "\n")
+    return last.lastgroup == "string"
 
 
 def _at_column_zero(code: str) -> str:
@@ -54,8 +132,8 @@ def _unfenced(text: str) -> str:
 
 
 def _is_code(text: str) -> bool:
-    tree = parsed(_at_column_zero(text))
-    return bool(tree and tree.body)
+    root = parse(_at_column_zero(text).encode(errors="replace")).root_node
+    return bool(root.children) and not root.has_error
 
 
 def _without_last_statement(code: str) -> str:

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from difflib import SequenceMatcher
 from itertools import pairwise
 
-from regraft.asg.patch import Patch, replace_lines
-from regraft.asg.source import Edit, Source
+from regraft.asg.patch import Edits, replace_lines
+from regraft.asg.source import Edit, Source, parse
+from regraft.asg.syntax import is_stub, parts
 from regraft.reflect.propose.answer.blocks import moved
 from regraft.reflect.propose.prompt.lines import TOKEN, Line, bare_signature, logical_lines
 
@@ -17,7 +18,7 @@ _LEFT_OUT = re.compile(
 )
 
 
-def merged(source: Source, first: int, last: int, code: str) -> Patch:
+def merged(source: Source, first: int, last: int, code: str) -> Edits:
     """Lines `first` to `last` become `code`. Their docstrings, decorators, comments and layout stay.
 
     Empty if nothing differs, or if the code has a placeholder where some of the old was left out.
@@ -27,13 +28,13 @@ def merged(source: Source, first: int, last: int, code: str) -> Patch:
     old = [line for line in every if not line.is_docstring]
     new = logical_lines(moved(code, old[0].indent, source.indent)) if old else []
     new = _with_old_decorators([line for line in new if not line.is_docstring], old)
-    if not new or _has_placeholder(code, old_text):
+    if not new or has_placeholder(code, old_text):
         return ()
     # What is put after a line goes after its docstring too.
     ends = {line.first: line.last for line in every} | {
         line.first: after.last for line, after in pairwise(every) if after.is_docstring
     }
-    patch: Patch = ()
+    patch: Edits = ()
     matcher = SequenceMatcher(None, [_identity(line) for line in old], [_identity(line) for line in new], False)
     for tag, old_from, old_to, new_from, new_to in matcher.get_opcodes():
         before, after = old[old_from:old_to], new[new_from:new_to]
@@ -47,7 +48,7 @@ def merged(source: Source, first: int, last: int, code: str) -> Patch:
     return patch
 
 
-def replaced(source: Source, old: Sequence[Line], rows: Sequence[str]) -> Patch:
+def replaced(source: Source, old: Sequence[Line], rows: Sequence[str]) -> Edits:
     """The comments of the old lines stay on those that are unchanged, and on one line that takes another's place."""
     text = "\n".join(rows)
     was = source.lines(old[0].first, old[-1].last)
@@ -62,7 +63,7 @@ def replaced(source: Source, old: Sequence[Line], rows: Sequence[str]) -> Patch:
     return replace_lines(source, old[0].first, old[-1].last, "\n".join(kept))
 
 
-def inserted(source: Source, before: int, rows: Sequence[str]) -> Patch:
+def inserted(source: Source, before: int, rows: Sequence[str]) -> Edits:
     text = "\n".join(rows)
     past_open_end = source.line_start(before) == len(source.code) and not source.code.endswith(b"\n")
     if past_open_end and source.code:
@@ -72,7 +73,8 @@ def inserted(source: Source, before: int, rows: Sequence[str]) -> Patch:
 
 def _identity(line: Line) -> tuple[int, str]:
     """Models drop and change annotations as they copy, so a signature is known by the rest of it."""
-    return line.depth, bare_signature(line) or line.key
+    bare = bare_signature(line)
+    return line.depth, logical_lines(bare)[0].key if bare else line.key
 
 
 def _with_old_decorators(new: list[Line], old: Sequence[Line]) -> list[Line]:
@@ -95,16 +97,21 @@ def _name(decorator: Line) -> str:
     return decorator.code.partition("(")[0]
 
 
-def _has_placeholder(code: str, old_text: str) -> bool:
-    comments = (token[0] for token in TOKEN.finditer(code) if token.lastgroup == "comment")
-    if any(_LEFT_OUT.search(comment) and comment.strip() not in old_text for comment in comments):
+def has_placeholder(code: str, old_text: str) -> bool:
+    """Whether the code stands for more than it spells out."""
+    old, new = ([line for line in logical_lines(text) if not line.is_docstring] for text in (old_text, code))
+    if _count_ellipses(new) > _count_ellipses(old) or (_is_stub(code) and not _is_stub(old_text)):
         return True
-    old, new = ([line.code for line in logical_lines(text) if not line.is_docstring] for text in (old_text, code))
-    return new.count("...") > old.count("...") or (is_stub(code) and not is_stub(old_text))
+    comments = (token[0] for token in TOKEN.finditer(code) if token.lastgroup == "comment")
+    is_shorter = len(new) <= len(old) and not _is_stub(old_text)
+    loses_lines = is_shorter or len({line.key for line in old} - {line.key for line in new}) > len(old) / 2
+    return loses_lines and any(_LEFT_OUT.search(each) and each.strip() not in old_text for each in comments)
 
 
-def is_stub(code: str) -> bool:
-    """A function that does nothing, or leaves its work to a placeholder."""
-    lines = [line for line in logical_lines(code) if not line.is_docstring and not line.code.startswith("@")]
-    empty = all(line.code in ("pass", "...") or line.code.startswith("raise NotImplementedError") for line in lines[1:])
-    return bool(lines) and lines[0].word in ("def", "async") and lines[0].opens_block and empty
+def _count_ellipses(lines: Sequence[Line]) -> int:
+    return sum(line.code == "..." for line in lines)
+
+
+def _is_stub(code: str) -> bool:
+    statements = parts(parse(moved(code, "", "    ").encode(errors="replace")).root_node)
+    return len(statements) == 1 and is_stub(statements[0].child_by_field_name("definition") or statements[0])

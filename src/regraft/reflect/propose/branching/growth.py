@@ -10,8 +10,8 @@ from msgspec.structs import replace
 
 from regraft.reflect.model.protocol import BranchingModel, Choice, Odds, Reading
 from regraft.reflect.model.tokens import Tokens
-from regraft.reflect.propose.answer.scope import Scope
 from regraft.reflect.propose.branching.forks import FLATTENING, forks, in_string, is_alternative, is_code
+from regraft.reflect.propose.branching.names import NamesAtHand
 from regraft.reflect.propose.branching.shoot import Change, Found, Shoot, Stem
 from regraft.reflect.propose.prompt.lines import TOKEN, Line, is_clause
 
@@ -36,8 +36,8 @@ _CALLEE = re.compile(r"(?<!\. )\b((?:self \. )?\w+) \(")
 class Growth:
     """The same odds give the same passes, so a later pass is reached by running the earlier ones again."""
 
-    def __init__(self, model: BranchingModel, reading: Reading, stem: Stem, scope: Scope) -> None:
-        self._model, self._trunk, self._stem, self._scope = model, reading.trunk, stem, scope
+    def __init__(self, model: BranchingModel, reading: Reading, stem: Stem, names: NamesAtHand) -> None:
+        self._model, self._trunk, self._stem, self._names = model, reading.trunk, stem, names
         self._order = count()
         self._waiting: list[tuple[float, int, Shoot]] = []
         self._growing: list[Shoot] = []
@@ -121,9 +121,9 @@ class Growth:
         """Whether it calls a function or a method that there is none of."""
         keys = (line.key for line in change.lines)
         code = " ".join(token[0] for token in TOKEN.finditer(" ".join(keys)) if not token.lastgroup)
-        names = (found[1].replace(" ", "") for found in _CALLEE.finditer(code))
+        callees = (found[1].replace(" ", "") for found in _CALLEE.finditer(code))
         is_new = any(line.word in ("def", "class", "import", "from") for line in change.lines)
-        return not is_new and not all(iskeyword(name) or self._scope.can_call(name) for name in names)
+        return not is_new and not all(iskeyword(name) or self._names.can_call(name) for name in callees)
 
     def _is_whole(self, lines: tuple[Line, ...]) -> bool:
         first, newest = lines[0], lines[-1]

@@ -6,7 +6,7 @@ from difflib import SequenceMatcher
 
 from msgspec import Struct
 
-from regraft.asg.patch import Patch, replace_lines
+from regraft.asg.patch import Edits, replace_lines
 from regraft.reflect.propose.answer.blocks import moved
 from regraft.reflect.propose.answer.merge import inserted, replaced
 from regraft.reflect.propose.branching.shoot import Change
@@ -19,7 +19,7 @@ _WORD = re.compile(r"\b(?!self\b)\w+")
 
 
 class Placing(Struct, frozen=True):
-    patch: Patch
+    patch: Edits
     verb: str
     line: int
     # How natural this use of the new lines is, from 0 to 1.

@@ -2,6 +2,8 @@
 
 import time
 from collections.abc import Callable
+from dataclasses import dataclass
+from math import inf
 from zlib import crc32
 
 from msgspec.structs import replace
@@ -14,7 +16,10 @@ from regraft.reflect.propose.candidate import Attempt
 Question = Callable[[float], Chat]
 # A small model's likeliest answer is often the old code, so only the first try stays close to it.
 _FIRST_TEMPERATURE, _LATER_TEMPERATURE = 0.2, 0.8
-_ROOM_TO_THINK = 4096
+# Thinking goes round in circles at a lower one.
+_THINKING_TEMPERATURE = 0.6
+_ROOM_TO_THINK, _SHORTEST_THOUGHT, _CLOSING_TOKENS = 4096, 400, 128
+_SHORTEST_QUESTION, _FIRST_QUESTION, _GROWTH, _LONGEST_QUESTION = 1200, 4000, 1000, 12_000
 _SMALLEST_SCALE = 0.02
 
 
@@ -34,33 +39,64 @@ def fitted(model: Model, question: Question, room: int) -> tuple[Chat, int] | No
     return None
 
 
-def ask(
-    model: Model, question: Question, attempt: Attempt, expected: int, opening: str = "", cut_at: tuple[str, ...] = ()
-) -> Reply:
-    """One answer of about `expected` tokens. An embedded model is made to start a block of code with `opening`."""
-    spent = Tokens()
-    opening = "```python\n" + opening.rstrip() if opening else "```python"
+@dataclass(frozen=True)
+class AnswerShape:
+    """Of the answer that is wanted."""
+
+    tokens: int
+    # An embedded model is made to start a block of code with this, and stops at its end. None leaves it free.
+    opening: str | None = ""
+    cut_at: tuple[str, ...] = ()
+
+
+def ask(model: Model, question: Question, attempt: Attempt, shape: AnswerShape, longest: float = inf) -> Reply:
+    """One answer, to a question of at most `longest` tokens."""
+    spent, may_think = Tokens(), model.can_think
+    opening = "" if shape.opening is None else f"```python\n{shape.opening}".rstrip()
     while time.monotonic() < attempt.deadline:
         total = min(model.context(), attempt.tokens_left - spent.total) - len(opening.encode())
-        if not (fit := fitted(model, question, total - min(expected, total // 2))):
+        if not (fit := fitted(model, question, int(min(longest, total - min(shape.tokens, total // 2))))):
             break
         chat, length = fit
+        thinking = _room_to_think(model, attempt, length, shape.tokens, total) if may_think else 0
+        temperature = _LATER_TEMPERATURE if attempt.earlier else _FIRST_TEMPERATURE
         request = Request(
             chat,
-            expected_tokens=expected,
-            max_tokens=min(total - length, expected + _ROOM_TO_THINK),
-            temperature=_LATER_TEMPERATURE if attempt.earlier else _FIRST_TEMPERATURE,
+            expected_tokens=shape.tokens,
+            # A model may think however it is told not to.
+            max_tokens=min(total - length, 2 * shape.tokens + (thinking or _ROOM_TO_THINK)),
+            temperature=_THINKING_TEMPERATURE if thinking and not attempt.earlier else temperature,
             seed=crc32(f"{attempt.seed} {len(attempt.earlier)}".encode()) >> 1,
             deadline=attempt.deadline,
             opening=opening,
-            closing="\n```",
-            cut_at=cut_at,
+            closing="\n```" if opening else "",
+            cut_at=shape.cut_at,
+            thinking_tokens=thinking,
         )
         reply = model.answer(request)
         spent += reply.tokens
-        if reply.ending != "overflow":
+        if reply.ending == "thinking" and thinking:
+            may_think = False
+        elif reply.ending != "overflow":
             return replace(reply, tokens=spent)
     return Reply("", spent, "cut")
+
+
+def _room_to_think(model: Model, attempt: Attempt, prompt: int, answer: int, total: int) -> int:
+    """Up to half of the time that the question leaves. None while a server's pace is unknown."""
+    if not (pace := model.pace()):
+        return 0
+    seconds = attempt.deadline - time.monotonic() - prompt / pace.reading - answer / pace.writing
+    room = min(_ROOM_TO_THINK, total - prompt - answer - _CLOSING_TOKENS, seconds / 2 * pace.writing)
+    return int(room) if room >= _SHORTEST_THOUGHT else 0
+
+
+def question_size(model: Model, attempt: Attempt) -> float:
+    """For a capable model, in tokens: more with each try, as far as it reads that in a fifth of the time left."""
+    wanted = min(_FIRST_QUESTION + _GROWTH * len(attempt.all_earlier), _LONGEST_QUESTION, 0.7 * model.context())
+    pace = model.pace()
+    readable = (attempt.deadline - time.monotonic()) * pace.reading / 5 if pace else inf
+    return min(wanted, max(readable, _SHORTEST_QUESTION))
 
 
 def tokens_for(code: str) -> int:

@@ -1,20 +1,22 @@
 """What the tests know about a failure, in few words."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from itertools import zip_longest
 from textwrap import dedent
 
 from regraft.reflect.propose.candidate import Situation
 from regraft.reflect.propose.prompt.lines import logical_lines
-from regraft.reflect.protected import Protected
 from regraft.sandbox.outcome import Failure, Frame, TestResult
 
 _ADDRESS = re.compile(r" at 0x[0-9a-f]+(?=>)|(?<=\.\.\.)[0-9a-fx]{6,}(?=>)")
 _NESTING = re.compile(r"[\w.]+\.<locals>\.")
 _ASSERTION = re.compile(r"assert\b|self\.assert\w+\(")
 _NOT_EQUALITY = re.compile(r"^(?!.*==)\s*assert |assert(Not|In|Less|Greater|Is)")
-_WANTED_FIRST = re.compile(r"""(assert |self\.assert\w+\()\s*(expected|want|\d+\s*(==|,)|(["']).*?\4\s*(==|,))""")
+_WANTED_FIRST = re.compile(
+    r"""(assert |self\.assert\w+\()\s*"""
+    r"""(expected|want|[\[{].*[\]}]\s*(==|,)\s*\w+[.(]|\d+\s*(==|,)|(?P<quote>["']).*?(?P=quote)\s*(==|,))"""
+)
 
 
 def fenced(code: str) -> str:
@@ -40,11 +42,11 @@ def failure_facts(situation: Situation, scale: float = 1.0) -> str:
     what = "Importing the code" if result.kind == "collection" else "This test" if test else "The test"
     name = clipped(result.id.rpartition("::")[2], 100)
     opening = f"{what} fails:\n{fenced(test)}" if test else f"{what} fails ({name})."
-    rows = [opening, _test_values(result, test, int(70 * scale)), _how(situation, result, scale)]
+    rows = [opening, test_values(result, test, int(70 * scale)), _how(situation, result, scale)]
     return paragraphs("\n".join(filter(None, rows)), hint(situation))
 
 
-def _test_values(result: TestResult, test: str, length: int) -> str:
+def test_values(result: TestResult, test: str, length: int) -> str:
     """What the test reads and does not spell out: its parameters."""
     frames = result.failure.frames if result.failure else ()
     values = next((frame.values for frame in frames if frame.file == result.file), {})
@@ -104,8 +106,26 @@ def error_line(failure: Failure, length: int) -> str:
     return clipped(f"{failure.error}: {message}" if message else failure.error, length)
 
 
+def account(result: TestResult, tests: Container[str], scale: float = 1.0) -> str:
+    """How a test failed. The sides of a comparison stand as written, as either may be the wanted one."""
+    failure = result.failure
+    if not failure:
+        return "It never ends." if result.status == "hung" else "It crashes the interpreter."
+    frames = [frame for frame in failure.frames if frame.in_repo and frame.file not in tests]
+    rows = ["It never ends."] * (result.status == "hung") + [
+        _place(frame) for frame in frames[-max(2, int(2 * scale)) :]
+    ]
+    rows.append(error_line(failure, int(300 * scale)))
+    if failure.compared and not all(side in rows[-1] for side in failure.compared):
+        left, right = _from_parting(*failure.compared, int(200 * scale))
+        rows += [f"Left side: {left}", f"Right side: {right}"]
+    if failure.cause:
+        rows.append(f"It came from {error_line(failure.cause, int(120 * scale))}")
+    return "\n".join(rows)
+
+
 def _how(situation: Situation, result: TestResult, scale: float) -> str:
-    failure, protected = result.failure, Protected(situation.graph, situation.outcome)
+    failure, protected = result.failure, situation.protected
     if not failure:
         return "It never ends." if result.status == "hung" else "It crashes the interpreter."
     frames = [frame for frame in failure.frames if frame.in_repo]
@@ -123,10 +143,15 @@ def _comparison(failure: Failure, code: str, length: int) -> str:
     if not failure.compared or _NOT_EQUALITY.search(code):
         return ""
     got, wanted = failure.compared[::-1] if _WANTED_FIRST.match(code.strip()) else failure.compared
-    parting = next((i for i, (a, b) in enumerate(zip_longest(got, wanted)) if a != b), 0)
-    if max(len(got), len(wanted)) > length and (same := parting - length // 4) > 0:
-        got, wanted = "..." + got[same:], "..." + wanted[same:]
-    return f"Expected: {clipped(wanted, length)}\nGot: {clipped(got, length)}"
+    got, wanted = _from_parting(got, wanted, length)
+    return f"Expected: {wanted}\nGot: {got}"
+
+
+def _from_parting(one: str, other: str, length: int) -> tuple[str, str]:
+    parting = next((i for i, (a, b) in enumerate(zip_longest(one, other)) if a != b), 0)
+    if max(len(one), len(other)) > length and (same := parting - length // 4) > 0:
+        one, other = "..." + one[same:], "..." + other[same:]
+    return clipped(one, length), clipped(other, length)
 
 
 def _place(frame: Frame) -> str:

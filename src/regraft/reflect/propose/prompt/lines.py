@@ -1,13 +1,14 @@
 """Logical lines of code that need not parse: a broken file, or a statement that a model is still writing."""
 
-import ast
 import re
 from collections.abc import Iterator, Sequence
 from keyword import iskeyword
 
 from msgspec import Struct
+from tree_sitter import Node as Syntax
 
-from regraft.reflect.propose.parsing import parsed
+from regraft.asg import syntax
+from regraft.asg.source import parse
 
 TOKEN = re.compile(
     r"""(?P<string>\"\"\"(?:\\.|[^\\])*?(?:\"\"\"|\\?\Z)|'''(?:\\.|[^\\])*?(?:'''|\\?\Z)
@@ -83,14 +84,20 @@ def logical_lines(text: str, first: int = 1) -> list[Line]:
 
 def bare_signature(line: Line) -> str:
     """A function's header on one line and without annotations. Empty for any other line."""
-    tree = parsed(line.code + " ...") if line.word in ("def", "async") and line.opens_block else None
-    if not tree or not isinstance(function := tree.body[0], ast.FunctionDef | ast.AsyncFunctionDef):
+    if line.word not in ("def", "async") or not line.opens_block:
         return ""
-    function.returns = None
-    for parameter in ast.walk(function.args):
-        if isinstance(parameter, ast.arg):
-            parameter.annotation = None
-    return ast.unparse(function).partition("\n")[0]
+    function = parse(f"{line.code} ...".encode()).root_node.children[0]
+    listed = function.child_by_field_name("parameters")
+    if listed is None or function.has_error:
+        return ""
+    header = " ".join(function.text[: listed.start_byte].decode().split()) if function.text else ""
+    return f"{header}({', '.join(map(_bare_parameter, syntax.parts(listed)))}):"
+
+
+def _bare_parameter(parameter: Syntax) -> str:
+    name = syntax.text(parameter.children[0] if parameter.type.endswith("_parameter") else parameter)
+    default = parameter.child_by_field_name("value")
+    return f"{name}={syntax.text(default)}" if default else name
 
 
 def block_end(lines: Sequence[Line], index: int) -> int:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from regraft.reflect.causes import errors
 from regraft.reflect.propose.candidate import Situation
 from regraft.reflect.propose.prompt.lines import Line, headers_of
 
@@ -20,7 +21,7 @@ def suspicion(situation: Situation, lines: Sequence[Line]) -> list[float]:
     reached = {index for index, line in enumerate(lines) if not (ran | passed_through).isdisjoint(line.numbers)}
     # `else:` and `def` are on no trace, and a constant or a child process leaves no trace at all.
     reached |= {header for index in reached for header in headers_of(lines, index)}
-    wrong_call = bool(failure and failure.error.endswith("TypeError") and "argument" in failure.message)
+    wrong_call = bool(failure and errors.unfit_callee(failure))
     weights = []
     for index, line in enumerate(lines):
         rank = min((ranks[number] for number in line.numbers if number in ranks), default=None)

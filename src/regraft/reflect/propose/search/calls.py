@@ -8,19 +8,10 @@ from tree_sitter import Node as Syntax
 
 from regraft.asg.schema import Node
 from regraft.asg.syntax import definition, parameters, parts, text
+from regraft.reflect.causes import errors
 from regraft.reflect.propose.search.site import Mutation, Site, is_field, operand, swap
 
 # By words of the error's message.
-_CONVERSIONS = {
-    "not subscriptable": ("list",),
-    "has no len()": ("list",),
-    "unhashable": ("tuple", "frozenset"),
-    "expected str": ("str",),
-    "concatenate str": ("str",),
-    "'str'": ("int", "float", "str"),
-    "'float'": ("int", "round"),
-    "changed size during": ("list",),
-}
 
 # That a value is a str or a list says nothing of which parameter it is for.
 _BUILT_IN = {*dir(builtins), "NoneType"}
@@ -59,7 +50,7 @@ def _keywords(site: Site, arguments: Syntax, callee: Node) -> Iterator[Mutation]
 
 
 def _conversions(site: Site) -> Iterator[Mutation]:
-    asked = {name for words, names in _CONVERSIONS.items() if words in site.failure.message for name in names}
+    asked = errors.conversions_asked(site.failure)
     asked |= _from_values(*site.compared)
     for node in site.find("identifier", "call", "attribute", "subscript", "binary_operator"):
         parent = node.parent

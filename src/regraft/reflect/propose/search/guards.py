@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from tree_sitter import Node as Syntax
 
 from regraft.asg.syntax import docstring, parts, text, walk
+from regraft.reflect.causes import errors
 from regraft.reflect.propose.search.site import Mutation, Site, operand, swap
 
 _EMPTY = ("[]", "()", "{}", "''", "b''", "set()")
@@ -34,9 +35,9 @@ def _conditions(site: Site) -> Iterator[tuple[str, str, str]]:
             yield name, f"{name} == 0", "must not be zero"
         if site.wanted_error and any(re.fullmatch(r"-[\d.]+", value) for value in values):
             yield name, f"{name} < 0", "must not be negative"
-    if found := re.match(r"'NoneType' object has no attribute '(\w+)'", site.failure.message):
+    if attribute := errors.attribute_of_none(site.failure):
         for node in site.find("attribute"):
-            if text(node.children[-1]) == found[1] and node.children[0].type == "attribute":
+            if text(node.children[-1]) == attribute and node.children[0].type == "attribute":
                 yield text(node.children[0]), f"{text(node.children[0])} is None", "must not be None"
 
 
@@ -88,7 +89,7 @@ def _in_loop(node: Syntax | None) -> bool:
 
 
 def _inline(site: Site, name: str) -> Iterator[Mutation]:
-    if "NoneType" not in site.failure.message:
+    if not errors.is_about_none(site.failure):
         return
     for branch in site.find("if_statement", "elif_clause", "while_statement"):
         condition = parts(branch)[0]

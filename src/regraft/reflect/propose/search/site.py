@@ -6,8 +6,10 @@ from functools import cached_property
 
 from tree_sitter import Node as Syntax
 
+from regraft.asg.scopes import local_names
 from regraft.asg.source import Source
-from regraft.asg.syntax import definition, docstring, local_names, parameters, text, walk
+from regraft.asg.syntax import definition, docstring, parameters, text, walk
+from regraft.reflect.causes import errors
 from regraft.reflect.propose.candidate import Situation
 from regraft.reflect.propose.parsing import literal
 from regraft.sandbox.outcome import Failure, Frame
@@ -114,7 +116,9 @@ class Site:
     @cached_property
     def locals(self) -> list[str]:
         functions = (node for node in walk(self.root) if node.type == "function_definition")
-        return sorted({name for function in functions for name in local_names(function)} - {"self", "cls", "_"})
+        return sorted(
+            {name for function in functions for name in local_names(self.source, function)} - {"self", "cls", "_"}
+        )
 
     @cached_property
     def _frames(self) -> list[Frame]:
@@ -158,9 +162,8 @@ class Site:
     @cached_property
     def wanted_error(self) -> str | None:
         """The error that the test waited for in vain."""
-        missed = re.search(r"DID NOT RAISE (?:<class ')?(?:\w+\.)*(\w+)|^(\w+) not raised", self.failure.message)
-        if missed:
-            return missed[1] or missed[2]
+        if missed := errors.unraised_error(self.failure):
+            return missed
         graph = self.situation.graph
         for frame in self.failure.frames:
             if frame.file == self.situation.failing[0].file and frame.file in graph.sources:

@@ -12,10 +12,10 @@ from regraft.asg.schema import Node
 from regraft.asg.surgery.imports import sources_with
 from regraft.asg.surgery.uses import Use, last_name, spellings, uses
 from regraft.asg.syntax import Parameter, definition, text
+from regraft.reflect.causes.symptoms import Symptom
 from regraft.reflect.propose.candidate import Situation
 from regraft.reflect.propose.structural import usage
 from regraft.reflect.propose.structural.receivers import heirs, is_at_fault, ran_well, reference_at
-from regraft.reflect.propose.structural.symptoms import Symptom
 
 _MOST_CALLEES = 5
 _CONSTRUCTORS = ("__init__", "__new__")

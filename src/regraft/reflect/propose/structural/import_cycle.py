@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 
 from regraft.asg.surgery import cuts
+from regraft.asg.surgery.specs import CutCycle
+from regraft.reflect.causes.symptoms import Symptom, module_node
 from regraft.reflect.propose.candidate import Candidate, Situation
-from regraft.reflect.propose.structural.symptoms import Symptom, module_node
 
 
 def cut_cycles(situation: Situation, symptom: Symptom) -> Iterator[Candidate]:
@@ -14,5 +15,6 @@ def cut_cycles(situation: Situation, symptom: Symptom) -> Iterator[Candidate]:
     loading = list(dict.fromkeys(graph.module_of(at.file).id for at in symptom.frames if at.function == "<module>"))
     if unready is None or unready.id not in loading:
         return
-    for cut in cuts(graph, loading[loading.index(unready.id) :]):
-        yield Candidate(cut.operation.patch, cut.summary, round(0.95 / (1 + cut.cost / 10), 3))
+    cycle = tuple(loading[loading.index(unready.id) :])
+    for way, cut in enumerate(cuts(graph, cycle)):
+        yield Candidate((CutCycle(cycle, way),), cut.summary, round(0.95 / (1 + cut.cost / 10), 3))

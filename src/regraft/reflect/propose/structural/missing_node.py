@@ -9,12 +9,11 @@ from regraft.asg.schema import Node, Reference
 from regraft.asg.surgery.reach import importers
 from regraft.asg.surgery.uses import Use, last_name
 from regraft.asg.syntax import text
+from regraft.reflect.causes.symptoms import Symptom, module_node
 from regraft.reflect.propose.candidate import Situation
 from regraft.reflect.propose.structural import usage
 from regraft.reflect.propose.structural.receivers import Receivers, bases, classes_named, enclosing_class
 from regraft.reflect.propose.structural.stale_name import sites_of
-from regraft.reflect.propose.structural.symptoms import Symptom, module_node, symptoms
-from regraft.reflect.protected import Protected
 
 
 class MissingNode(Struct, frozen=True):
@@ -27,12 +26,17 @@ class MissingNode(Struct, frozen=True):
 
 
 def missing_node(situation: Situation) -> MissingNode | None:
-    graph, protected = situation.graph, Protected(situation.graph, situation.outcome)
-    for symptom in symptoms(situation.graph, situation.outcome, situation.failing):
+    graph, protected = situation.graph, situation.protected
+    for symptom in situation.symptoms:
         parent, sites = _expectation(situation, symptom)
         if parent and parent.file not in protected and _could_be_code(graph, parent, symptom.name, sites):
             references = tuple(dict.fromkeys(_reference(graph, parent, symptom.name, site) for site in sites))
-            return MissingNode(symptom.name, parent.id, references, _signature(parent, symptom.name, sites))
+            return MissingNode(
+                symptom.name,
+                parent.id,
+                references,
+                signature_from(symptom.name, sites, in_class=parent.kind == "class"),
+            )
     return None
 
 
@@ -71,12 +75,12 @@ def _reference(graph: Graph, parent: Node, name: str, site: Use) -> Reference:
     return Reference("attribute", name, site.file, site.line, site.start, site.end, scope.id, parent.id, None)
 
 
-def _signature(parent: Node, name: str, sites: list[Use]) -> str:
+def signature_from(name: str, sites: list[Use], *, in_class: bool) -> str:
     roles, calls = set(map(usage.role, sites)), usage.calls(sites)
     if name.lstrip("_")[:1].isupper():
         is_error = name.endswith(("Error", "Exception")) or "raise_statement" in roles
         return f"class {name}(Exception)" if is_error else f"class {name}"
-    listed = ["self"] * (parent.kind == "class") + (_parameters(calls) if calls else ["*args", "**kwargs"])
+    listed = ["self"] * in_class + (_parameters(calls) if calls else ["*args", "**kwargs"])
     awaited = any((call := usage.call_of(site)) and call.parent and call.parent.type == "await" for site in sites)
     return f"{'async ' * awaited}def {name}({', '.join(listed)})"
 

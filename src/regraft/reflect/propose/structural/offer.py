@@ -1,23 +1,28 @@
-"""From an operation that may be refused to a candidate."""
+"""From operations that may be refused to a candidate."""
 
-from collections.abc import Callable
+from collections.abc import Iterable, Sequence
 
-from regraft.asg.surgery import Operation
+from regraft.asg.patch import files_of
+from regraft.asg.surgery import perform
+from regraft.asg.surgery.specs import OperationSpec, Rewire
+from regraft.asg.surgery.uses import Use
 from regraft.errors import RegraftError
 from regraft.reflect.propose.candidate import Candidate, Situation
-from regraft.reflect.protected import Protected
 
 # A rename is more likely meant than not, so finishing it comes before undoing it.
 UNDOING = 0.6
 
 
-def offer(situation: Situation, operate: Callable[[], Operation], summary: str, support: float) -> list[Candidate]:
-    """One candidate, or none if the operation cannot be done or would edit a test."""
+def offer(situation: Situation, operations: Sequence[OperationSpec], summary: str, support: float) -> list[Candidate]:
+    """One candidate, or none if the operations cannot be made or would edit a test."""
     try:
-        patch = operate().patch
+        patch = perform(situation.graph, operations)
     except RegraftError:
         return []
-    protected = Protected(situation.graph, situation.outcome)
-    if not patch or any(edit.file in protected for edit in patch):
+    if not patch or any(file in situation.protected for file in files_of(patch)):
         return []
-    return [Candidate(patch, summary, round(min(support, 0.99), 3))]
+    return [Candidate(tuple(operations), summary, round(min(support, 0.99), 3))]
+
+
+def rewiring(uses: Iterable[Use], name: str) -> list[OperationSpec]:
+    return [Rewire(tuple(sorted({(use.file, use.start, use.end) for use in uses})), name)]

@@ -9,15 +9,16 @@ from tree_sitter import Node as Syntax
 
 from regraft.asg.graph import Graph
 from regraft.asg.schema import Node, Reference
+from regraft.asg.scopes import scope_of
 from regraft.asg.source import Source
 from regraft.asg.surgery.imports import bindings, sources_with
 from regraft.asg.surgery.layout import first_line, last_line, statement_of
-from regraft.asg.surgery.uses import Use, last_name, scope_of, spellings, uses
+from regraft.asg.surgery.uses import Use, last_name, spellings, uses
 from regraft.asg.syntax import text
+from regraft.reflect.causes.likeness import words
+from regraft.reflect.causes.symptoms import Symptom, module_node
 from regraft.reflect.propose.candidate import Situation
 from regraft.reflect.propose.structural import usage
-from regraft.reflect.propose.structural.symptoms import Symptom, module_node
-from regraft.reflect.propose.structural.wording import words
 
 _SELF = re.compile(r"self|cls|super\(.*\)|type\(self\)|self\.__class__")
 _BUILTIN_MEMBERS = {name for kind in (str, bytes, list, dict, set, int, float) for name in dir(kind)}
@@ -39,12 +40,7 @@ def bases(graph: Graph, class_: str) -> set[str]:
 
 def heirs(graph: Graph, classes: set[str]) -> set[str]:
     """The classes, and those that inherit from them."""
-    found, pending = set(classes), list(classes)
-    while pending:
-        new = {edge.source for edge in graph.edges_to(pending.pop(), "inherits")} - found
-        found |= new
-        pending += new
-    return found
+    return {node.id for node in graph.reach(classes, "inherits", backwards=True)}
 
 
 def reference_at(graph: Graph, use: Use) -> Reference | None:
@@ -103,7 +99,18 @@ class Receivers:
         graph = self.situation.graph
         found = [use for source in sources_with(graph, name) for use in _attributes(source, name)]
         raised = {_receiver(use) for use in found if is_at_fault(self.symptom, use)} - {"self"}
-        return [use for use in found if self._belongs(use, name, raised)]
+        return [use for use in found if self._belongs(use, name, raised)] + self._patched(name)
+
+    def _patched(self, name: str) -> list[Use]:
+        """Where a string names it for `mock.patch`."""
+        graph, found = self.situation.graph, []
+        for source in graph.sources.values():
+            references = graph.references(source.path) if name.encode() in source.code else ()
+            for each in references:
+                syntax = source.tree.root_node.descendant_for_byte_range(each.start_byte, each.end_byte)
+                if each.name == name and each.owner in self.family and syntax and syntax.type == "string_content":
+                    found.append(Use(source.path, syntax, each.start_byte, each.end_byte))
+        return found
 
     def _belongs(self, use: Use, name: str, raised: set[str]) -> bool:
         graph, reference = self.situation.graph, reference_at(self.situation.graph, use)
@@ -155,7 +162,7 @@ def _receiver(use: Use) -> str:
 def _other_attributes(source: Source, receiver: Syntax) -> set[str]:
     if receiver.type != "identifier":
         return set()
-    return usage.attributes(uses(source, text(receiver), scope_of(receiver, text(receiver))))
+    return usage.attributes(uses(source, text(receiver), scope_of(source, receiver, text(receiver))))
 
 
 def _is_imported(graph: Graph, use: Use, receiver: Syntax) -> bool:

@@ -1,23 +1,22 @@
 """A parameter that was renamed, while calls or the function's own body use the old name."""
 
 from collections.abc import Iterator
-from functools import partial
 
 from regraft.asg.graph import Graph
 from regraft.asg.schema import Node
 from regraft.asg.source import Edit
 from regraft.asg.surgery.layout import item_removal, replaced
-from regraft.asg.surgery.operation import operation
+from regraft.asg.surgery.performing import edit_spans
 from regraft.asg.surgery.uses import Use
 from regraft.asg.syntax import Parameter, definition, parts, text
+from regraft.reflect.causes.likeness import likeness, words
+from regraft.reflect.causes.symptoms import Symptom
 from regraft.reflect.propose.candidate import Candidate, Situation
 from regraft.reflect.propose.structural import usage
 from regraft.reflect.propose.structural.callees import Callee, call_with, callees_named
-from regraft.reflect.propose.structural.offer import UNDOING, offer
+from regraft.reflect.propose.structural.offer import UNDOING, offer, rewiring
 from regraft.reflect.propose.structural.receivers import Receivers
-from regraft.reflect.propose.structural.stale_member import renaming
-from regraft.reflect.propose.structural.symptoms import Symptom
-from regraft.reflect.propose.structural.wording import likeness, words
+from regraft.reflect.propose.structural.stale_member import member_places
 
 _MOST_PARAMETERS = 8
 
@@ -35,7 +34,7 @@ def align_keywords(situation: Situation, symptom: Symptom) -> Iterator[Candidate
         scored = sorted(((_support(callee, one, sites, len(free)), one.name) for one in free), reverse=True)
         for support, new in scored[:_MOST_PARAMETERS]:
             yield from _ways(callee, old, new, support)
-        dropping = partial(operation, situation.graph, _dropping(situation.graph, sites))
+        dropping = edit_spans(_dropping(situation.graph, sites))
         yield from offer(situation, dropping, f"stop passing {old} to {node.qualname}", 0.1)
 
 
@@ -46,22 +45,22 @@ def align_parameter(situation: Situation, function: Node, old: str, new: str, su
 
 def _ways(callee: Callee, old: str, new: str, support: float) -> list[Candidate]:
     situation, node = callee.situation, callee.node
-    graph, body = situation.graph, callee.unbound(old)
+    body = callee.unbound(old)
     keywords = [] if usage.takes_keyword(callee.accepted, old) else callee.keywords(old)
-    forward = partial(operation, graph, [use.spelled(new) for use in keywords + body])
+    forward = rewiring(keywords + body, new)
     found = offer(situation, forward, f"rewire {old} to the parameter {new} of {node.qualname}", support)
     own = callee.variable(new)
     # Where the calls and the body agree on the old name, it is the `def` line that was left behind.
     behind = bool(body and keywords) and len(own) == 1
     if found and not behind:
         return found
-    edits = [use.spelled(old) for use in own + callee.keywords(new)]
+    places = own + callee.keywords(new)
     if node.kind == "class":
-        edits += renaming(Receivers(situation, callee.symptom, node), new, old)
+        places += member_places(Receivers(situation, callee.symptom, node), new)
     elif callee.variable(old) and not body:
         return found
     summary = f"rename the parameter {new} of {node.qualname} back to {old}"
-    back = offer(situation, partial(operation, graph, edits), summary, support)
+    back = offer(situation, rewiring(places, old), summary, support)
     return back + offer(situation, forward, found[0].summary, support * UNDOING) if back and found else back + found
 
 

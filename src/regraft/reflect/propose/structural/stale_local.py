@@ -1,28 +1,27 @@
 """A parameter or local variable that was renamed on some lines only, or a member used without `self`."""
 
 from collections.abc import Iterator
-from functools import partial
 
 from tree_sitter import Node as Syntax
 
 from regraft.asg.graph import Graph
+from regraft.asg.scopes import local_names, scope_of
 from regraft.asg.source import Source
-from regraft.asg.surgery.layout import ancestors, first_line, last_line
-from regraft.asg.surgery.operation import operation
-from regraft.asg.surgery.uses import FUNCTIONS, Use, scope_of, spellings, uses
-from regraft.asg.syntax import COMPREHENSIONS, local_names, parameters, text, walk
+from regraft.asg.surgery.layout import first_line, last_line
+from regraft.asg.surgery.uses import FUNCTIONS, Use, spellings, uses
+from regraft.asg.syntax import COMPREHENSIONS, ancestors, parameters, text
+from regraft.reflect.causes.symptoms import Symptom
 from regraft.reflect.propose.candidate import Candidate, Situation
-from regraft.reflect.propose.structural.offer import offer
+from regraft.reflect.propose.structural.offer import offer, rewiring
 from regraft.reflect.propose.structural.receivers import enclosing_class
 from regraft.reflect.propose.structural.signature_drift import align_parameter
-from regraft.reflect.propose.structural.symptoms import Symptom
 from regraft.reflect.propose.structural.targets import Target, ranked
 
 
 def rewire_local(situation: Situation, symptom: Symptom) -> Iterator[Candidate]:
     graph, name, frame = situation.graph, symptom.name, symptom.frames[-1]
     source = graph.sources[frame.file]
-    spelled = {scope_of(use.syntax, name) for use in spellings(source, name) if use.line == frame.line}
+    spelled = {scope_of(source, use.syntax, name) for use in spellings(source, name) if use.line == frame.line}
     everywhere = [use for scope in spelled for use in uses(source, name, scope)]
     failed = next((use for use in everywhere if use.line == frame.line), None)
     if failed is None or not _is_stale(everywhere):
@@ -37,8 +36,7 @@ def rewire_local(situation: Situation, symptom: Symptom) -> Iterator[Candidate]:
             if node and node.kind == "function" and _is_parameter_of(scope, new, node.name):
                 yield from align_parameter(situation, node, name, new, support)
                 continue
-            edits = partial(operation, graph, [site.spelled(new) for site in sites])
-            yield from offer(situation, edits, f"rewire {name} to {new} in {source.path}", support)
+            yield from offer(situation, rewiring(sites, new), f"rewire {name} to {new} in {source.path}", support)
     yield from _through_self(situation, source, name, everywhere)
 
 
@@ -63,8 +61,7 @@ def _is_parameter_of(scope: Syntax, name: str, function: str) -> bool:
 
 def _targets(source: Source, scope: Syntax, failed: Use) -> Iterator[Target]:
     comprehension = scope.type in COMPREHENSIONS
-    names = {text(part) for part in walk(scope) if part.type == "identifier"} if comprehension else local_names(scope)
-    for name in sorted(names - {"self", "cls", "_"}):
+    for name in sorted(local_names(source, scope) - {"self", "cls", "_"}):
         found = uses(source, name, scope)
         if found and (comprehension or found[0].start < failed.start):
             yield Target(name, None, [use for use in found if not use.defines])
@@ -73,10 +70,11 @@ def _targets(source: Source, scope: Syntax, failed: Use) -> Iterator[Target]:
 def _through_self(situation: Situation, source: Source, name: str, sites: list[Use]) -> list[Candidate]:
     graph = situation.graph
     inside = [
-        site for site in sites if _has_member(graph, site, name) and scope_of(site.syntax, "self").type != "module"
+        site
+        for site in sites
+        if _has_member(graph, site, name) and scope_of(source, site.syntax, "self").type != "module"
     ]
-    edits = partial(operation, graph, [site.spelled(f"self.{name}") for site in inside])
-    return offer(situation, edits, f"use self.{name} in {source.path}", 0.85)
+    return offer(situation, rewiring(inside, f"self.{name}"), f"use self.{name} in {source.path}", 0.85)
 
 
 def _has_member(graph: Graph, site: Use, name: str) -> bool:

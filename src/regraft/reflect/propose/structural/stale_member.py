@@ -1,16 +1,13 @@
 """A method or attribute that its class calls something else now."""
 
 from collections.abc import Iterator
-from functools import partial
 
-from regraft.asg.source import Edit
-from regraft.asg.surgery.operation import operation
 from regraft.asg.surgery.uses import Use, uses
 from regraft.asg.syntax import definition
+from regraft.reflect.causes.symptoms import Symptom
 from regraft.reflect.propose.candidate import Candidate, Situation
-from regraft.reflect.propose.structural.offer import UNDOING, offer
+from regraft.reflect.propose.structural.offer import UNDOING, offer, rewiring
 from regraft.reflect.propose.structural.receivers import Receivers, classes_named
-from regraft.reflect.propose.structural.symptoms import Symptom
 from regraft.reflect.propose.structural.targets import Fit, Target, ranked, readers
 
 
@@ -40,11 +37,11 @@ def _ways(receivers: Receivers, sites: list[Use], fit: Fit, undo: bool) -> list[
     # An attribute that is set elsewhere may only lack a first value.
     is_unset = is_set and not behind and not all(_updates(site) for site in sites)
     support = fit.support * (UNDOING if is_unset else 1)
-    forward = partial(operation, graph, [site.spelled(new) for site in sites])
+    forward = rewiring(sites, new)
     found = offer(situation, forward, f"rewire .{old} to {class_.name}.{new}", support * (UNDOING if behind else 1))
     if undo or behind or not found:
         support *= UNDOING if found and not behind else 1
-        back = partial(operation, graph, renaming(receivers, new, old))
+        back = rewiring(member_places(receivers, new), old)
         found += offer(situation, back, f"rename {class_.name}.{new} back to {old}", support)
     return found
 
@@ -57,10 +54,10 @@ def _updates(site: Use) -> bool:
     return (site.expression.text or b"") in (parent.children[-1].text or b"")
 
 
-def renaming(receivers: Receivers, old: str, new: str) -> list[Edit]:
-    """Rename a member: its definitions, those that override them, and its uses."""
+def member_places(receivers: Receivers, name: str) -> list[Use]:
+    """Where a member is spelled: its definitions, those that override them, and its uses."""
     graph = receivers.situation.graph
     classes = [graph.node(id) for id in receivers.family]
     scopes = [(graph.sources[node.file], definition(graph.sources[node.file], node)) for node in classes]
-    defined = [use for source, scope in scopes for use in uses(source, old, scope)]
-    return [use.spelled(new) for use in defined + receivers.sites(old)]
+    defined = [use for source, scope in scopes for use in uses(source, name, scope)]
+    return defined + receivers.sites(name)

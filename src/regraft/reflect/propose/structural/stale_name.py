@@ -3,20 +3,20 @@
 import builtins
 import sys
 from collections.abc import Iterator
-from functools import partial
 
 from regraft.asg.graph import Graph
-from regraft.asg.surgery import add_node, imports_for, redirect, rename
+from regraft.asg.surgery import imports_for
 from regraft.asg.surgery.importing import entry_order
 from regraft.asg.surgery.imports import Binding, bindings
 from regraft.asg.surgery.reach import accesses, importers, star_importers
+from regraft.asg.surgery.specs import Add, Redirect, Rename
 from regraft.asg.surgery.stdlib import standard_names
 from regraft.asg.surgery.uses import Use, last_name, use_at, uses
+from regraft.reflect.causes.likeness import likeness
+from regraft.reflect.causes.symptoms import Symptom, module_node
 from regraft.reflect.propose.candidate import Candidate, Situation
 from regraft.reflect.propose.structural.offer import UNDOING, offer
-from regraft.reflect.propose.structural.symptoms import Symptom, module_node
 from regraft.reflect.propose.structural.targets import Fit, Target, ranked, readers
-from regraft.reflect.propose.structural.wording import likeness
 
 # Any name would do for something that is no definition of the repo, so it must look like a slip of the pen.
 _SLIP = 0.75
@@ -54,16 +54,16 @@ def _ways(situation: Situation, home: str, name: str, fit: Fit, undo: bool) -> l
     graph, new, node = situation.graph, fit.target.name, fit.target.node
     old_path, new_path = f"{home}.{name}", f"{home}.{new}"
     summary = f"rewire {name} to {new if node is None else new_path}"
-    found = offer(situation, partial(redirect, graph, {old_path: new_path}), summary, fit.support)
+    found = offer(situation, [Redirect(((old_path, new_path),))], summary, fit.support)
     if node is None or node.kind in ("module", "external") or (found and not undo):
         return found
     origin = graph.module_of(node.file).id
     if node.name != new or (found and origin != home):
         return found
-    back = partial(rename, graph, node.id, name)
+    back = [Rename(node.id, name)]
     support = fit.support * (UNDOING if found else 1)
     found += offer(situation, back, f"rename {origin}.{new} back to {name}", support)
-    alias = partial(add_node, graph, home, f"{name} = {new}")
+    alias = [Add(home, f"{name} = {new}")]
     return found or offer(situation, alias, f"keep {name} as another name for {new_path}", support * UNDOING)
 
 
@@ -138,5 +138,5 @@ def follow_name(situation: Situation, symptom: Symptom) -> Iterator[Candidate]:
     else:
         return
     for rank, home in enumerate(homes[:3]):
-        moved = partial(redirect, graph, {old: f"{home}.{name}"})
+        moved = [Redirect(((old, f"{home}.{name}"),))]
         yield from offer(situation, moved, f"import {name} from {home}, not {symptom.owner}", 0.86 * 0.85**rank)

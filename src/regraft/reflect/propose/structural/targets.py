@@ -8,12 +8,12 @@ from itertools import islice
 
 from regraft.asg.graph import Graph
 from regraft.asg.schema import Node
-from regraft.asg.surgery.layout import ancestors, statement_of
-from regraft.asg.surgery.uses import IMPORTS, Use, exports, last_name, spellings
-from regraft.asg.syntax import definition, text
+from regraft.asg.surgery.layout import statement_of
+from regraft.asg.surgery.uses import Use, exports, last_name, spellings
+from regraft.asg.syntax import IMPORTS, ancestors, definition, text
+from regraft.reflect.causes.likeness import likeness, style_likeness, words
 from regraft.reflect.propose.structural import usage
 from regraft.reflect.propose.structural.fitness import fitness
-from regraft.reflect.propose.structural.wording import likeness, style_likeness, words
 
 # A rename to a name that shares nothing is found by trying, and each try is cheap.
 _MOST_TARGETS = 11

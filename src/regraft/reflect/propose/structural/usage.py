@@ -10,9 +10,9 @@ from tree_sitter import Node as Syntax
 
 from regraft.asg.graph import Graph
 from regraft.asg.schema import Node
-from regraft.asg.surgery.layout import ancestors, statement_of
+from regraft.asg.surgery.layout import statement_of
 from regraft.asg.surgery.uses import Use, last_name
-from regraft.asg.syntax import Parameter, definition, parameters, parts, text
+from regraft.asg.syntax import Parameter, ancestors, definition, parameters, parts, text
 
 # The roles in which a value is only passed on, as a function may be.
 HANDING = {"argument", "keyword_argument", "assignment", "pair", "list", "tuple", "return_statement"}

@@ -1,14 +1,15 @@
 """The part of the graph that a run was about: failing tests, suspects, what the patch did, and their neighbours."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from difflib import SequenceMatcher
 from pathlib import Path
 
 from regraft.asg.diff import FileChange
 from regraft.asg.graph import Graph, build_graph, graph_of
 from regraft.asg.schema import Edge, EdgeKind
 from regraft.asg.source import Source
+from regraft.asg.surgery.specs import EffectKind
 from regraft.reflect.engine.state import State
+from regraft.reflect.gate.verdict import Repair
 from regraft.reflect.report.html.picture import Picture, Shape, Surgery, add_ancestors, arrows, mark_of, shape_of
 from regraft.reflect.report.result import Result
 from regraft.reflect.report.text import counted
@@ -18,17 +19,20 @@ _MOST_NEIGHBOURS = 12
 _USES: tuple[EdgeKind, ...] = ("calls", "reads", "inherits", "imports")
 # Put before a path, for the file as it is with the patch.
 _AFTER = "after:"
+_SURGERY: dict[EffectKind, Surgery] = {"add": "added", "create": "added", "prune": "removed", "delete": "removed"}
 
 
 def fault_picture(state: State, result: Result) -> Picture:
     offer = state.ending and (state.ending.offer or state.ending.doubted)
     changes = offer.changes if offer else ()
     repo = Path(state.repo)
-    before = (build_graph(repo) if repo.is_dir() else graph_of(())).updated(Source(c.path, c.before) for c in changes)
-    after = before.updated(Source(change.path, change.after) for change in changes) if changes else before
+    before = (build_graph(repo) if repo.is_dir() else graph_of(())).updated(
+        Source.of(c.path, c.before) for c in changes
+    )
+    after = before.updated(Source.of(change.path, change.after) for change in changes) if changes else before
     scene = _Scene(before, after)
     scene.add_suspects(result)
-    scene.add_surgery(changes, result)
+    scene.add_surgery(state.stages[offer.stage].repairs if offer else (), changes)
     scene.add_failures(state.stages[0].failures if state.stages else {})
     return scene.picture()
 
@@ -41,11 +45,15 @@ class _Scene:
 
     def _shape(self, id: str) -> Shape:
         if id not in self._shapes:
-            graph = self._before if id in self._before else self._after
+            graph = (
+                self._before
+                if id in self._before and (self._before.node(id).file or id not in self._after)
+                else self._after
+            )
             # The repo may have changed or gone since the run.
             shape = self._shapes[id] = shape_of(graph, graph.node(id)) if id in graph else Shape(id, "function", id)
             if graph is not self._before and shape.file:
-                shape.text, shape.surgery = _AFTER + shape.file, "added"
+                shape.text = _AFTER + shape.file
         return self._shapes[id]
 
     def add_suspects(self, result: Result) -> None:
@@ -61,28 +69,21 @@ class _Scene:
                 (f"Tried by {branch.proposer}: {branch.status}", branch.note or counted(branch.tried, "candidate"))
             )
 
-    def add_surgery(self, changes: Sequence[FileChange], result: Result) -> None:
-        files = {change.path for change in changes}.intersection(self._before.sources, self._after.sources)
-        for file in sorted(files):
-            for id, surgery in self._operated(file):
-                shape = self._shape(id)
-                shape.surgery = shape.surgery or surgery
-        for operation in result.operations:
-            self._shape(operation.node).notes.insert(0, ("Surgery", operation.summary))
+    def add_surgery(self, repairs: Sequence[Repair], changes: Sequence[FileChange]) -> None:
+        for repair in repairs:
+            for effect in repair.effects:
+                shape = self._shape(effect.node)
+                shape.surgery = shape.surgery or _SURGERY.get(effect.kind, "changed")
+                shape.notes.insert(0, (f"Surgery: {effect.kind}", repair.summary))
+        files = {change.path for change in changes}
         old, new = (_uses_in(graph, files) for graph in (self._before, self._after))
         self._moved = [(edge, "removed") for key, edge in old.items() if key not in new]
         self._moved += [(edge, "added") for key, edge in new.items() if key not in old]
+        # A file that did not parse had few edges, and the others are not the patch's doing.
+        self._moved = [] if files & self._before.problems.keys() else self._moved
         for edge, _ in self._moved[:_MOST_NEIGHBOURS]:
             self._shape(edge.source)
             self._shape(edge.target)
-
-    def _operated(self, file: str) -> Iterator[tuple[str, Surgery]]:
-        old, new = (graph.sources[file].code.split(b"\n") for graph in (self._before, self._after))
-        for tag, old_from, old_to, new_from, new_to in SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
-            sides = ((self._before, old, range(old_from, old_to)), (self._after, new, range(new_from, new_to)))
-            for graph, lines, span in sides if tag != "equal" else ():
-                for node in filter(None, (graph.node_at(file, at + 1) for at in span if lines[at].strip())):
-                    yield node.id, "changed" if node.id in self._after else "removed"
 
     def add_failures(self, failures: dict[str, str]) -> None:
         by_place = {(node.file, node.qualname): node.id for node in self._before.nodes}

@@ -29,7 +29,7 @@ const styles = {
     width: "data(width)", "curve-style": "bezier", "target-arrow-shape": "triangle", "arrow-scale": 0.85,
     "line-color": "#98a39d", "target-arrow-color": "#98a39d", opacity: "data(opacity)",
   },
-  "edge.reads": { "line-style": "dotted" },
+  "edge.reads, edge.writes": { "line-style": "dotted" },
   "edge.deferred": { "line-style": "dashed" },
   "edge.inherits": { "target-arrow-fill": "hollow", "arrow-scale": 1.3 },
   "edge.observed": stroke("ink"),

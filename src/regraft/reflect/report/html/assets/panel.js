@@ -8,6 +8,7 @@ const RELATIONS = {
   imports: ["Imports", "Imported by"],
   inherits: ["Inherits from", "Subclasses"],
   reads: ["Reads", "Read by"],
+  writes: ["Writes", "Written by"],
   decorates: ["Decorates", "Decorated by"],
 };
 const panel = document.getElementById("panel");

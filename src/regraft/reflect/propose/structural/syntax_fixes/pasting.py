@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from regraft.reflect.propose.prompt.lines import TOKEN
-from regraft.reflect.propose.structural.slips.listing import Listing, Mend
+from regraft.reflect.propose.structural.syntax_fixes.listing import Listing, Mend
 
 # Quotes come first, so that what they enclose is then seen to be a string.
 _PLAIN = (

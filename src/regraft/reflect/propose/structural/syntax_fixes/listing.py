@@ -3,6 +3,8 @@
 import re
 from dataclasses import dataclass
 
+from regraft.sandbox.inquiring import Complaint
+
 _TOKEN = re.compile(r"""\#.*|[a-zA-Z]{0,2}(?:"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')|\w+|[<>=!:+\-*/%&|]=|\S""")
 HEADER = re.compile(
     r"\s*(async |def |class |if\b|elif\b|else\b|for\b|while\b|try\b|except\b|finally\b|with\b|match |case )"
@@ -11,14 +13,6 @@ KEYWORD = r"(?:and|or|in|is|if|else|for|as|def|class|return|import|from)$"
 ENDS_OPERAND = re.compile(rf"""^(?!{KEYWORD}).*[\w"')\]}}]$""")
 # How far a statement may run on from the line of the complaint.
 REACH = 40
-
-
-@dataclass(frozen=True)
-class Complaint:
-    message: str
-    line: int
-    # In characters, from 0.
-    column: int
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from regraft.asg.surgery.indentation import leading
-from regraft.reflect.propose.structural.slips.listing import REACH, Listing, Mend
+from regraft.reflect.propose.structural.syntax_fixes.listing import REACH, Listing, Mend
 
 
 def indents(file: Listing) -> Iterator[Mend]:

@@ -11,22 +11,14 @@ from pathlib import Path, PurePosixPath
 
 from regraft.asg.graph import Graph
 from regraft.asg.surgery.imports import bindings
-from regraft.asg.surgery.layout import ancestors
-from regraft.asg.syntax import text, walk
-from regraft.reflect.propose.structural.distributions import DISTRIBUTIONS
-from regraft.reflect.propose.structural.moved_module import moves
-from regraft.reflect.propose.structural.symptoms import causes
+from regraft.asg.syntax import ancestors, text, walk
+from regraft.reflect.causes import errors
+from regraft.reflect.causes.distributions import DISTRIBUTIONS
+from regraft.reflect.causes.moved_modules import moves
+from regraft.reflect.causes.unfinished import is_under_test
 from regraft.sandbox.hidden import NEEDS_NETWORK
 from regraft.sandbox.outcome import SESSION, WAITING, Failure, Frame, TestResult
 
-_NETWORK = re.compile(
-    r"(\[Errno -?\d+\]|failed:|Error \d+ connecting to \S+) (Network is unreachable|Connection refused|No route to host"
-    r"|Name or service not known|Temporary failure in name resolution|nodename nor servname|No address associated"
-    r"|Connect call failed)|Failed to establish a new connection|All connection attempts failed"
-)
-_DENIED = re.compile(r"\[Errno \d+\] (Permission denied|Operation not permitted|Read-only file system)")
-_FILE_ERROR = re.compile(r"\[Errno \d+\] (?P<reason>[\w -]+): b?(?:\w*Path\()?['\"](?P<path>[^'\"]+)['\"]")
-_SYSTEM_LIBRARY = re.compile(r"(\S+\.so[.\d]*): cannot open shared object file")
 _PLUGINS = {
     "aiohttp_client": "pytest-aiohttp",
     "anyio_backend": "anyio",
@@ -77,7 +69,7 @@ def environment_fault(
 
 def _deciding(result: TestResult) -> Iterator[Failure]:
     """The failure and what it wraps. An error that a handler ran into by itself wraps nothing: it is the code's."""
-    for failure in causes(result):
+    for failure in errors.chained(result):
         yield failure
         if any(frame.in_repo and not frame.code.lstrip().startswith("raise") for frame in failure.frames[-1:]):
             return
@@ -100,14 +92,14 @@ def _is_in_while_loop(graph: Graph, frame: Frame) -> bool:
 
 
 def _package(setting: _Setting, failure: Failure) -> str | None:
-    if library := _SYSTEM_LIBRARY.search(failure.message):
-        return (
-            f"The system library {library[1]} cannot be loaded: install it, or let it through with --allow-path PATH."
-        )
-    found = re.search(r"No module named \\?'([\w.]+)\\?'", failure.message)
-    if found is None or failure.error == "Failed":
-        return None
-    missing, top = found[1], found[1].partition(".")[0]
+    if library := errors.missing_system_library(failure):
+        return f"The system library {library} cannot be loaded: install it, or let it through with --allow-path PATH."
+    missing = errors.missing_module(failure)
+    return _missing_package(setting, missing) if missing and failure.error != "Failed" else None
+
+
+def _missing_package(setting: _Setting, missing: str) -> str | None:
+    top = missing.partition(".")[0]
     own = {node.id: node.file for node in setting.graph.nodes if node.kind == "module"}
     if homes := [(id, file) for id, file in own.items() if id.partition(".")[0] == top]:
         return _off_the_path(setting, *homes[0]) if missing == top else None
@@ -117,14 +109,15 @@ def _package(setting: _Setting, failure: Failure) -> str | None:
             if missing == top
             else None
         )
-    if not _is_required(setting, top) and moves(setting.graph, missing):
+    is_required = _is_required(setting, top)
+    if not is_required and (moves(setting.graph, missing) or is_under_test(setting.graph, missing)):
         return None
     if missing != top:
         return f"The installed {top} has no module {missing}: install the version that the repo needs."
-    if top not in DISTRIBUTIONS and not _is_required(setting, top):
+    if top not in DISTRIBUTIONS and not is_required:
         return (
-            f"No module {top} is installed or in the repo: if it is a package that you rely on, check its name and "
-            f"install it with {setting.install(top)}."
+            f"No module {top} is in the repo, installed, or among its requirements. If it is yours to write, create "
+            f"an empty {top}.py and run regraft again. If it is a package, add it to the requirements."
         )
     return f"The package {top} is not installed: install it with {setting.install(DISTRIBUTIONS.get(top, top))}."
 
@@ -132,15 +125,15 @@ def _package(setting: _Setting, failure: Failure) -> str | None:
 def _optional_package(setting: _Setting, failure: Failure) -> str | None:
     """After `try: import yaml` and `except ImportError: yaml = None`, the error is about None."""
     frame = next(iter(failure.frames[-1:]), None)
-    if frame is None or frame.file not in setting.graph.sources or not failure.message.startswith("'NoneType' object"):
+    if frame is None or frame.file not in setting.graph.sources or not errors.is_about_none(failure):
         return None
-    attribute = re.search(r"attribute '(\w+)'", failure.message)
+    attribute = errors.attribute_of_none(failure)
     for found in bindings(setting.graph, setting.graph.sources[frame.file]):
         name, top = found.imported.bound, found.imported.module.partition(".")[0]
         guarded = any(up.type == "try_statement" and f"{name} = None" in text(up) for up in ancestors(found.statement))
-        used = re.search(rf"(?<![\w.]){re.escape(name)}" + (rf"\.{attribute[1]}\b" if attribute else r"\("), frame.code)
+        used = re.search(rf"(?<![\w.]){re.escape(name)}" + (rf"\.{attribute}\b" if attribute else r"\("), frame.code)
         if guarded and used and (top not in setting.graph or setting.graph.node(top).kind == "external"):
-            return _package(setting, Failure("ModuleNotFoundError", f"No module named '{top}'"))
+            return _missing_package(setting, top)
     return None
 
 
@@ -164,22 +157,18 @@ def _is_required(setting: _Setting, top: str) -> bool:
 
 
 def _plugin(setting: _Setting, failure: Failure) -> str | None:
-    if "async def functions are not natively supported" in failure.message:
+    if errors.lacks_async_plugin(failure):
         return f"Async tests need a pytest plugin: install one, such as with {setting.install('pytest-asyncio')}."
-    found = re.search(r"'(\w+)'", failure.message)
-    if found is None or failure.error != "FixtureLookupError":
+    if not (fixture := errors.missing_fixture(failure)):
         return None
-    if found[1] in _PLUGINS:
-        return f"The fixture {found[1]} comes from a plugin: install it with {setting.install(_PLUGINS[found[1]])}."
-    return f"No fixture {found[1]} is in reach of the test: define it, or install the pytest plugin that has it."
+    if fixture in _PLUGINS:
+        return f"The fixture {fixture} comes from a plugin: install it with {setting.install(_PLUGINS[fixture])}."
+    return f"No fixture {fixture} is in reach of the test: define it, or install the pytest plugin that has it."
 
 
 def _network(_: _Setting, failure: Failure) -> str | None:
-    raised = _raised_in(failure)
-    refused = _DENIED.search(failure.message) and (
-        raised.endswith("socket.py") or "urlopen error" in failure.message or _is_connecting(failure)
-    )
-    if refused or (_NETWORK.search(failure.message) and failure.error != "AssertionError"):
+    is_socket = _raised_in(failure).endswith("socket.py") or _is_connecting(failure)
+    if errors.is_network_error(failure) or (is_socket and errors.is_denied(failure)):
         return NEEDS_NETWORK
     return None
 
@@ -189,47 +178,43 @@ def _is_connecting(failure: Failure) -> bool:
 
 
 def _variable(setting: _Setting, failure: Failure) -> str | None:
-    if failure.error != "KeyError" or not (name := re.fullmatch(r"'(\w+)'", failure.message)):
+    if not (name := errors.missing_key(failure)):
         return None
     from_os = _raised_in(failure) in ("<frozen os>", "os.py") or any(
         "environ[" in frame.code for frame in failure.frames[-1:]
     )
     # A test that sets the variable itself has no need of the user's.
-    own = re.compile(
-        rb"""(?:setenv\(|setdefault\()["']%s["']|["']%s["']\s*(?:\]\s*=[^=]|:)""" % ((name[1].encode(),) * 2)
-    )
+    own = re.compile(rb"""(?:setenv\(|setdefault\()["']%s["']|["']%s["']\s*(?:\]\s*=[^=]|:)""" % ((name.encode(),) * 2))
     if not from_os or any(
         frame.in_repo and frame.file in setting.graph.sources and own.search(setting.graph.sources[frame.file].code)
         for frame in failure.frames
     ):
         return None
-    return f"A test needs the environment variable {name[1]}: set it, and pass --allow-env {name[1]}."
+    return f"A test needs the environment variable {name}: set it, and pass --allow-env {name}."
 
 
 def _program(_: _Setting, failure: Failure) -> str | None:
-    found = _FILE_ERROR.search(failure.message)
+    found = errors.file_error(failure)
     if failure.error == "FileNotFoundError" and found and _raised_in(failure) == "subprocess.py":
-        return (
-            f"The program {found['path']} was not found: install it, or let its folder through with --allow-path PATH."
-        )
-    if failure.error == "CalledProcessError" and "exit status 127" in failure.message:
+        return f"The program {found.path} was not found: install it, or let its folder through with --allow-path PATH."
+    if errors.is_unknown_to_the_shell(failure):
         return "The shell did not find a program: install it, or let its folder through with --allow-path PATH."
     return None
 
 
 def _path(setting: _Setting, failure: Failure) -> str | None:
-    found = _FILE_ERROR.search(failure.message)
+    found = errors.file_error(failure)
     if found is None or failure.error not in ("OSError", "PermissionError", "FileNotFoundError"):
         return None
-    path = Path(found["path"])
+    path = Path(found.path)
     if not path.is_absolute() or (setting.repo and path.is_relative_to(setting.repo)):
         return None
     option = f"--allow-path {shlex.quote(str(path if os.access(path, os.F_OK) else path.parent))}"
-    if found["reason"] == "Read-only file system":
+    if found.reason == "Read-only file system":
         return (
             f"A test writes to {path}, which is read-only in the sandbox: have it use tmp_path, or pass --sandbox none."
         )
-    if _DENIED.search(failure.message):
+    if errors.is_denied(failure):
         return f"A test uses {path}, which the sandbox holds back: pass {option} to let it be read."
     # A file that is missing outside the sandbox too was not hidden by it.
     return f"A test needs {path}, which the sandbox hides: pass {option}." if os.access(path, os.F_OK) else None

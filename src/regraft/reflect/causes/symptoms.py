@@ -3,38 +3,23 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Literal
 
 from regraft.asg.graph import Graph
 from regraft.asg.schema import Node, Reference
 from regraft.asg.surgery.imports import bindings
-from regraft.asg.surgery.layout import ancestors, last_line
+from regraft.asg.surgery.layout import last_line
 from regraft.asg.surgery.uses import uses
-from regraft.asg.syntax import text
+from regraft.asg.syntax import ancestors, text
+from regraft.reflect.causes import errors
 from regraft.reflect.protected import Protected
 from regraft.sandbox.outcome import Failure, Frame, Outcome, TestResult
 
-Kind = Literal["syntax", "cycle", "module", "name", "export", "member", "keyword"]
-_SYNTAX_ERRORS = ("SyntaxError", "IndentationError", "TabError")
-# Looked for in any message, since a test runner may only quote the error, in a repr that escapes the quotes.
-_WORDINGS: tuple[tuple[Kind, str], ...] = (
-    ("cycle", r"partially initialized module '(?P<owner>[\w.]+)'"),
-    ("cycle", r"cannot access submodule '(?P<name>\w+)' of module '(?P<owner>[\w.]+)'"),
-    ("export", r"cannot import name '(?P<name>\w+)' from (?:partially initialized module )?'(?P<owner>[\w.]+)'"),
-    ("export", r"module '(?P<owner>[\w.]+)' (?:from '[^']*' )?has no attribute '(?P<name>\w+)'"),
-    ("module", r"No module named '(?P<name>[\w.]+)'"),
-    ("name", r"name '(?P<name>\w+)' is not defined"),
-    ("name", r"(?:local|free) variable '(?P<name>\w+)' (?:referenced before|where it is not associated)"),
-    ("member", r"'(?P<owner>[\w.]+)' object has no attribute '(?P<name>\w+)'"),
-    ("member", r"type object '(?P<owner>[\w.]+)' has no attribute '(?P<name>\w+)'"),
-    ("keyword", r"\b(?P<owner>[\w.<>]{1,200})\(\) got an unexpected keyword argument '(?P<name>\w+)'"),
-)
 _EXPECTING = re.compile(r"except\b[^:]*\b(NameError|ImportError|ModuleNotFoundError|AttributeError)\b")
 
 
 @dataclass(frozen=True)
 class Symptom:
-    kind: Kind
+    kind: errors.SymptomKind
     # What is missing. For a syntax error, the interpreter's message.
     name: str
     # Where it was looked up: a module's path, or a class or function as the error calls it.
@@ -45,20 +30,12 @@ class Symptom:
 
 def symptoms(graph: Graph, outcome: Outcome, failing: Sequence[TestResult]) -> list[Symptom]:
     """What the errors name, and then the dangling references that the failing tests ran into unseen."""
-    named = [one for result in failing[:3] for failure in causes(result) for one in _read(graph, failure)]
+    named = [one for result in failing[:3] for failure in errors.chained(result) for one in _read(graph, failure)]
     unseen = [_of_reference(graph, reference) for reference in _dangling_that_ran(graph, outcome, failing)]
     distinct: dict[tuple[str, str, str], Symptom] = {}
     for symptom in named + unseen:
         distinct.setdefault((symptom.kind, symptom.name, symptom.owner), symptom)
     return list(distinct.values())
-
-
-def causes(result: TestResult) -> Iterator[Failure]:
-    """The failure, then what was being handled when it was raised, and so on."""
-    failure = result.failure
-    while failure:
-        yield failure
-        failure = failure.cause
 
 
 def module_node(graph: Graph, path: str) -> Node | None:
@@ -69,18 +46,15 @@ def module_node(graph: Graph, path: str) -> Node | None:
 
 def _read(graph: Graph, failure: Failure) -> Iterator[Symptom]:
     frames = tuple(frame for frame in failure.frames if frame.in_repo and frame.file in graph.sources)
-    if failure.error in _SYNTAX_ERRORS and frames and frames[-1] == failure.frames[-1]:
+    if failure.error in errors.SYNTAX_ERRORS and frames and frames[-1] == failure.frames[-1]:
         yield Symptom("syntax", failure.message, frames=frames)
-    if frames and failure.message.startswith("attempted relative import"):
+    if frames and errors.is_bad_relative_import(failure):
         yield from _imported_at(graph, frames)
-    if frames and failure.error == "AttributeError" and failure.message.isidentifier():
-        # An enum names nothing but the member.
-        yield Symptom("member", failure.message, frames=frames)
-    message = failure.message.replace("\\'", "'")
-    for kind, wording in _WORDINGS:
-        if match := re.search(wording, message):
-            name, owner = match.groupdict().get("name", ""), match.groupdict().get("owner", "")
-            yield from _unbound(graph, name, frames) if kind == "name" else [Symptom(kind, name, owner, frames)]
+    for kind, name, owner in errors.absences(failure):
+        if kind == "name":
+            yield from _unbound(graph, name, frames)
+        else:
+            yield Symptom(kind, name, owner, frames)
 
 
 def _imported_at(graph: Graph, frames: tuple[Frame, ...]) -> Iterator[Symptom]:

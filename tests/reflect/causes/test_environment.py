@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from regraft.asg.graph import build_graph, graph_of
-from regraft.reflect.propose.environment import environment_fault
+from regraft.reflect.causes.environment import environment_fault
 from regraft.sandbox import outcome
 from tests.reflect.propose.structural.running import run
 
@@ -24,7 +24,7 @@ def fault_of(error, message):
     [
         ("import yaml", "`'/my env/python' -m pip install PyYAML`"),
         ("try:\n    import yaml\nexcept ImportError:\n    yaml = None\nyaml.load(1)", "PyYAML"),
-        ("import rare.part", "pip install rare`"),
+        ("import rare.part", "create an empty rare.py"),
         ("try:\n    import yaml\nexcept ImportError:\n    raise RuntimeError('no')", "PyYAML"),
         ("import os\nos.environ['SHOP_TOKEN']", "--allow-env SHOP_TOKEN"),
         ("import subprocess\nsubprocess.run(['no-such-tool'])", "no-such-tool was not found"),

@@ -3,12 +3,19 @@
 import re
 from collections.abc import Callable, Iterator
 
-from regraft.reflect.propose.structural.slips.brackets import closers, strays
-from regraft.reflect.propose.structural.slips.listing import Complaint, Listing, Mend
-from regraft.reflect.propose.structural.slips.margins import indents
-from regraft.reflect.propose.structural.slips.pasting import plain_characters
-from regraft.reflect.propose.structural.slips.punctuation import colons, commas, comparisons, inner_colons, respellings
-from regraft.reflect.propose.structural.slips.strings import quotes, triple_quotes
+from regraft.reflect.propose.structural.syntax_fixes.brackets import closers, strays
+from regraft.reflect.propose.structural.syntax_fixes.listing import Listing, Mend
+from regraft.reflect.propose.structural.syntax_fixes.margins import indents
+from regraft.reflect.propose.structural.syntax_fixes.pasting import plain_characters
+from regraft.reflect.propose.structural.syntax_fixes.punctuation import (
+    colons,
+    commas,
+    comparisons,
+    inner_colons,
+    respellings,
+)
+from regraft.reflect.propose.structural.syntax_fixes.strings import quotes, triple_quotes
+from regraft.sandbox.inquiring import Complaint
 
 _KINDS: tuple[tuple[str, Callable[[Listing], Iterator[Mend]]], ...] = (
     ("invalid (non-printable )?character", plain_characters),

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from regraft.asg.surgery.indentation import leading
-from regraft.reflect.propose.structural.slips.listing import ENDS_OPERAND, HEADER, REACH, Listing, Mend
+from regraft.reflect.propose.structural.syntax_fixes.listing import ENDS_OPERAND, HEADER, REACH, Listing, Mend
 
 _CLOSER = {"(": ")", "[": "]", "{": "}"}
 

@@ -1,37 +1,27 @@
 """The model writes a definition that the code uses and nothing defines."""
 
 from difflib import SequenceMatcher
+from functools import partial
 
 from regraft.asg.graph import Graph
-from regraft.asg.patch import Patch
 from regraft.asg.schema import Node
-from regraft.asg.surgery import add_node
-from regraft.errors import RegraftError
 from regraft.reflect.model.protocol import Chat, Model
-from regraft.reflect.propose.answer.blocks import code_blocks
-from regraft.reflect.propose.answer.graft import Block
-from regraft.reflect.propose.answer.merge import is_stub
-from regraft.reflect.propose.answer.scope import Scope, free_names
+from regraft.reflect.propose.answer.reading import AnswerReader
 from regraft.reflect.propose.candidate import Attempt, Proposal, Situation
 from regraft.reflect.propose.prompt import facts, neighbours
-from regraft.reflect.propose.prompt.asking import ask, user
+from regraft.reflect.propose.prompt.asking import AnswerShape, ask, user
 from regraft.reflect.propose.prompt.excerpt import Code, Window
 from regraft.reflect.propose.prompt.lines import Line, headers_of, logical_lines
-from regraft.reflect.propose.rewrite import proposal
-from regraft.reflect.propose.structural import MissingNode, missing_node
+from regraft.reflect.propose.structural.missing_node import MissingNode
 
 _EXPECTED_TOKENS = 256
 
 
-def write_missing(situation: Situation, model: Model, attempt: Attempt) -> Proposal:
-    missing = missing_node(situation)
-    if not missing:
-        return Proposal(())
+def write_missing(situation: Situation, missing: MissingNode, model: Model, attempt: Attempt) -> Proposal:
     parent = situation.graph.node(missing.parent)
     opening = missing.signature.rstrip(":") + ":" if missing.signature.startswith(("def ", "async ")) else ""
-    reply = ask(model, lambda scale: _chat(situation, missing, attempt, scale), attempt, _EXPECTED_TOKENS, opening)
-    patches = (_added(situation, missing, Block(code)) for code in code_blocks(reply))
-    return proposal(reply, patches, f"add {missing.name} to {parent.file}")
+    reply = ask(model, partial(_chat, situation, missing, attempt), attempt, AnswerShape(_EXPECTED_TOKENS, opening))
+    return AnswerReader(situation, reply, only=()).proposal(f"add {missing.name} to {parent.file}")
 
 
 def _chat(situation: Situation, missing: MissingNode, attempt: Attempt, scale: float) -> Chat:
@@ -84,19 +74,3 @@ def _uses(situation: Situation, missing: MissingNode, scale: float) -> str:
         kept = near | {header for index in near for header in headers_of(lines, index)}
         parts.append(Window(Code(source, lines, (), ""), sorted(kept), "").text)
     return facts.clipped("\n\n".join(parts), int(2000 * scale))
-
-
-def _added(situation: Situation, missing: MissingNode, block: Block) -> Patch:
-    graph = situation.graph
-    parent = graph.node(missing.parent)
-    qualname = f"{parent.qualname}.{missing.name}" if parent.kind == "class" else missing.name
-    versions = (block.version_of(qualname, kind) for kind in ("function", "class", "variable"))
-    statement = next(filter(None, versions), None)
-    if not statement or is_stub(block.text(statement)):
-        return ()
-    try:
-        patch = add_node(graph, parent.id, block.text(statement)).patch
-    except RegraftError:
-        return ()
-    scope = Scope(graph, parent)
-    return block.with_needs(graph, parent, patch, free_names(statement) - scope.names - {missing.name}, scope)

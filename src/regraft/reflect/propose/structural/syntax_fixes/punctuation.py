@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from regraft.reflect.propose.structural.slips.listing import ENDS_OPERAND, HEADER, KEYWORD, REACH, Listing, Mend
+from regraft.reflect.propose.structural.syntax_fixes.listing import ENDS_OPERAND, HEADER, KEYWORD, REACH, Listing, Mend
 
 _STARTS_OPERAND = re.compile(rf"""(?!{KEYWORD})[\w"'(\[{{*.]""")
 _RESPELLINGS = (

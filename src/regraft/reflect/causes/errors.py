@@ -1,0 +1,163 @@
+"""What the text of an error says. No other module knows how Python, pytest or mock word theirs."""
+
+import re
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from regraft.sandbox.outcome import Failure, TestResult
+
+SymptomKind = Literal["syntax", "cycle", "module", "name", "export", "member", "keyword"]
+SYNTAX_ERRORS = ("SyntaxError", "IndentationError", "TabError")
+# Looked for in any message, since a test runner may only quote the error, in a repr that escapes the quotes.
+_WORDINGS: tuple[tuple[SymptomKind, str], ...] = (
+    ("cycle", r"partially initialized module '(?P<owner>[\w.]+)'"),
+    ("cycle", r"cannot access submodule '(?P<name>\w+)' of module '(?P<owner>[\w.]+)'"),
+    ("export", r"cannot import name '(?P<name>\w+)' from (?:partially initialized module )?'(?P<owner>[\w.]+)'"),
+    ("export", r"module '(?P<owner>[\w.]+)' (?:from '[^']*' )?has no attribute '(?P<name>\w+)'"),
+    ("export", r"<module '(?P<owner>[\w.]+)'.*> (?:does not have the|has no) attribute '(?P<name>\w+)'"),
+    ("module", r"No module named '(?P<name>[\w.]+)'"),
+    ("name", r"name '(?P<name>\w+)' is not defined"),
+    ("name", r"(?:local|free) variable '(?P<name>\w+)' (?:referenced before|where it is not associated)"),
+    ("member", r"'(?P<owner>[\w.]+)' object has no attribute '(?P<name>\w+)'"),
+    ("member", r"type object '(?P<owner>[\w.]+)' has no attribute '(?P<name>\w+)'"),
+    (
+        "member",
+        r"<(?:class ')?(?!module )(?P<owner>[\w.]+)[^>]*> (?:does not have the|has no) attribute '(?P<name>\w+)'",
+    ),
+    ("keyword", r"\b(?P<owner>[\w.<>]{1,200})\(\) got an unexpected keyword argument '(?P<name>\w+)'"),
+)
+_UNFIT_CALL = re.compile(r"([\w.<>]+)\(\) (?:got|missing|takes) ")
+_UNFIT_TYPE = re.compile(r"'(\w+)' (?:object|and) |(?:type|and|for [\w ()+~-]+:) '(\w+)'")
+_CONVERSIONS = {
+    "not subscriptable": ("list",),
+    "has no len()": ("list",),
+    "unhashable": ("tuple", "frozenset"),
+    "expected str": ("str",),
+    "concatenate str": ("str",),
+    "'str'": ("int", "float", "str"),
+    "'float'": ("int", "round"),
+    "changed size during": ("list",),
+}
+_UNRAISED = re.compile(r"DID NOT RAISE (?:<class ')?(?:\w+\.)*(\w+)|^(\w+) not raised")
+_NETWORK = re.compile(
+    r"(\[Errno -?\d+\]|failed:|Error \d+ connecting to \S+) (Network is unreachable|Connection refused|No route to host"
+    r"|Name or service not known|Temporary failure in name resolution|nodename nor servname|No address associated"
+    r"|Connect call failed)|Failed to establish a new connection|All connection attempts failed"
+)
+_DENIED = re.compile(r"\[Errno \d+\] (Permission denied|Operation not permitted|Read-only file system)")
+_FILE_ERROR = re.compile(r"\[Errno \d+\] (?P<reason>[\w -]+): b?(?:\w*Path\()?['\"](?P<path>[^'\"]+)['\"]")
+_SYSTEM_LIBRARY = re.compile(r"(\S+\.so[.\d]*): cannot open shared object file")
+
+
+class Absence(NamedTuple):
+    """A name that was looked for in vain, and the module, class or function that it was looked for in."""
+
+    kind: SymptomKind
+    name: str
+    owner: str
+
+
+class FileError(NamedTuple):
+    reason: str
+    path: str
+
+
+def chained(result: TestResult) -> Iterator[Failure]:
+    """The failure, then what was being handled when it was raised, and so on."""
+    failure = result.failure
+    while failure:
+        yield failure
+        failure = failure.cause
+
+
+def absences(failure: Failure) -> list[Absence]:
+    found = []
+    if failure.error == "AttributeError" and failure.message.isidentifier():
+        # An enum names nothing but the member.
+        found.append(Absence("member", failure.message, ""))
+    message = failure.message.replace("\\'", "'")
+    for kind, wording in _WORDINGS:
+        if match := re.search(wording, message):
+            words = match.groupdict()
+            found.append(Absence(kind, words.get("name", ""), words.get("owner", "")))
+    return found
+
+
+def missing_module(failure: Failure) -> str:
+    return next((absence.name for absence in absences(failure) if absence.kind == "module"), "")
+
+
+def is_bad_relative_import(failure: Failure) -> bool:
+    return failure.message.startswith("attempted relative import")
+
+
+def unfit_callee(failure: Failure) -> str:
+    """The function whose signature a call does not fit."""
+    found = _UNFIT_CALL.match(failure.message) if failure.error == "TypeError" else None
+    return found[1].replace(".<locals>", "") if found else ""
+
+
+def lacking(failure: Failure) -> set[str]:
+    """The modules and classes that lack a name, or an operator."""
+    if failure.error == "TypeError":
+        first_line = failure.message.partition("\n")[0]
+        return {name for found in _UNFIT_TYPE.finditer(first_line) for name in found.groups() if name}
+    if failure.error in ("AttributeError", "ImportError"):
+        return {each.owner for each in absences(failure) if each.kind in ("export", "member") and each.owner}
+    return set()
+
+
+def conversions_asked(failure: Failure) -> set[str]:
+    """The builtins that would turn a value into what the error wants."""
+    return {name for words, names in _CONVERSIONS.items() if words in failure.message for name in names}
+
+
+def is_about_none(failure: Failure) -> bool:
+    return "NoneType" in failure.message
+
+
+def attribute_of_none(failure: Failure) -> str:
+    return next((absence.name for absence in absences(failure) if absence.owner == "NoneType"), "")
+
+
+def unraised_error(failure: Failure) -> str:
+    """The error that a test waited for in vain."""
+    found = _UNRAISED.search(failure.message)
+    return (found[1] or found[2]) if found else ""
+
+
+def missing_key(failure: Failure) -> str:
+    found = re.fullmatch(r"'(\w+)'", failure.message) if failure.error == "KeyError" else None
+    return found[1] if found else ""
+
+
+def missing_fixture(failure: Failure) -> str:
+    found = re.search(r"'(\w+)'", failure.message) if failure.error == "FixtureLookupError" else None
+    return found[1] if found else ""
+
+
+def lacks_async_plugin(failure: Failure) -> bool:
+    return "async def functions are not natively supported" in failure.message
+
+
+def missing_system_library(failure: Failure) -> str:
+    found = _SYSTEM_LIBRARY.search(failure.message)
+    return found[1] if found else ""
+
+
+def is_unknown_to_the_shell(failure: Failure) -> bool:
+    return failure.error == "CalledProcessError" and "exit status 127" in failure.message
+
+
+def is_denied(failure: Failure) -> bool:
+    return bool(_DENIED.search(failure.message))
+
+
+def is_network_error(failure: Failure) -> bool:
+    is_denied_url = is_denied(failure) and "urlopen error" in failure.message
+    return is_denied_url or bool(_NETWORK.search(failure.message) and failure.error != "AssertionError")
+
+
+def file_error(failure: Failure) -> FileError | None:
+    found = _FILE_ERROR.search(failure.message)
+    return FileError(found["reason"], found["path"]) if found else None
