@@ -22,7 +22,7 @@ from benchmarks.ranks import Site, chance_in_top
 from benchmarks.saving import save
 from regraft.asg.graph import Graph, graph_of
 from regraft.asg.source import Source
-from regraft.reflect.locate.code import Code
+from regraft.reflect.locate.code_index import CodeIndex
 from regraft.reflect.locate.ranking import locate, ranked
 from regraft.reflect.locate.suspect import FailureGroup
 from regraft.reflect.protected import Protected
@@ -87,7 +87,7 @@ def traced(case: Case, name: str, reuse: bool) -> Outcome:
 
 def ochiai(graph: Graph, outcome: Outcome) -> list[tuple[Site, float]]:
     """Each function outside the tests, scored by its most suspect line."""
-    code = Code(graph, Protected(graph, outcome))
+    code = CodeIndex(graph, Protected(graph, outcome))
 
     def runs(tests: Sequence[str] | frozenset[str]) -> Counter[tuple[str, int]]:
         traces = (outcome.trace.lines.get(test, {}) for test in tests)

@@ -23,7 +23,7 @@ from benchmarks.saving import save
 from regraft.asg import syntax
 from regraft.asg.parsing import parse
 from regraft.asg.schema import Node
-from regraft.reflect.locate.code import Code
+from regraft.reflect.locate.code_index import CodeIndex
 from regraft.reflect.locate.ranking import MOST_SUSPECTS, locate
 from regraft.reflect.protected import Protected
 from regraft.sandbox.outcome import Outcome
@@ -78,7 +78,7 @@ def ranking(package: str, kind: str, name: str, fault: Case, reuse: bool) -> Jso
 def faults(sound: Case, outcome: Outcome, kind: str) -> Iterator[tuple[str, Case]]:
     """One fault in each node of a kind that runs on import, in a seeded order."""
     graph = graph_for(sound)
-    code, chance = Code(graph, Protected(graph, outcome)), random.Random(1)
+    code, chance = CodeIndex(graph, Protected(graph, outcome)), random.Random(1)
     by_node: dict[Node, list[Syntax]] = {}
     for file in sorted(filter(code.editable, outcome.trace.import_lines)):
         ran = set(outcome.trace.import_lines[file])

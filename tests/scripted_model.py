@@ -10,17 +10,17 @@ from regraft.asg.patch import patched
 from regraft.asg.source import Source
 from regraft.asg.surgery import perform
 from regraft.reflect.locate.suspect import Suspect
-from regraft.reflect.model.protocol import Choice, Reading, Reply, Step
+from regraft.reflect.model.protocol import NextToken, Reading, ReadToken, Reply
 from regraft.reflect.model.tokens import Tokens
 from regraft.reflect.propose.candidate import Attempt, Exchange, Situation
 from regraft.sandbox import outcome
-from regraft.sandbox.inquiring import Interpreter
+from regraft.sandbox.inquiring import RepoPython
 from regraft.sandbox.probe import inquiries
 
 # How two families of tokenizers cut code: SmolLM2 joins a newline to the indent after it, Qwen to the signs before it.
 SMOLLM = r" ?\w+| ?[^\s\w]+|\s+(?!\S)|\s+"
 QWEN = r"[^\n\w]?\w+| ?[^\s\w]+\n*|\s*\n+|\s+(?!\S)|\s+"
-THIS_PYTHON = Interpreter(lambda kind, subjects: json.dumps(inquiries.answer(kind, subjects)))
+THIS_PYTHON = RepoPython(lambda kind, subjects: json.dumps(inquiries.answer(kind, subjects)))
 
 
 def text(code):
@@ -93,14 +93,16 @@ class OpinionatedModel(ScriptedModel):
         self.question, self.old = chat[0].content, old
         versions = [old, *(old.replace(was, now) for was, now in self.opinions)]
         self.versions = [(self.encode(version), 0.1 * 0.98**i if i else 1) for i, version in enumerate(versions)]
-        trunk = self.encode(old)
-        steps = tuple(Step(self.choice(token, 1), self.odds(trunk[:at])) for at, token in enumerate(trunk))
-        return Reading(trunk, steps), Tokens(prompt=self.count(chat) + len(trunk))
+        prefix = self.encode(old)
+        steps = tuple(ReadToken(self.choice(token, 1), self.odds(prefix[:at])) for at, token in enumerate(prefix))
+        return Reading(prefix, steps), Tokens(prompt=self.count(chat) + len(prefix))
 
-    def extend(self, trunk, twigs, deadline):
-        new = set(twigs) - self.grown
+    def extend(self, prefix, continuations, deadline):
+        new = set(continuations) - self.grown
         self.grown |= new
-        return [self.odds(trunk[: twig.at] + twig.tokens) for twig in twigs], Tokens(completion=len(new))
+        return [self.odds(prefix[: continuation.at] + continuation.tokens) for continuation in continuations], Tokens(
+            completion=len(new)
+        )
 
     def encode(self, code):
         pieces = re.findall(self.tokenizer, code)
@@ -119,4 +121,4 @@ class OpinionatedModel(ScriptedModel):
         )
 
     def choice(self, token, chance):
-        return Choice(token, self.pieces[token].encode(), math.log(chance))
+        return NextToken(token, self.pieces[token].encode(), math.log(chance))

@@ -30,7 +30,7 @@ from regraft.reflect.propose.candidate import Attempt, Candidate, Situation
 from regraft.reflect.propose.parsing import parsed
 from regraft.reflect.propose.registry import proposers
 from regraft.reflect.protected import Protected
-from regraft.sandbox.inquiring import Interpreter
+from regraft.sandbox.inquiring import RepoPython
 from regraft.sandbox.outcome import Call
 from regraft.sandbox.session import Trial
 
@@ -129,7 +129,7 @@ class Harvester:
         results = {result.id: result for result in outcome.results}
         failing, python = (
             tuple(map(results.get, group.tests)),
-            Interpreter(partial(self.lab.sandbox.inquire, self.files)),
+            RepoPython(partial(self.lab.sandbox.inquire, self.files)),
         )
         facts = Situation(self.graph, outcome, failing, suspect, group.suspects, python)
         node, key = facts.node, (group.tests[0], suspect.node)

@@ -11,7 +11,7 @@ from regraft.asg.patch import Patch, patched
 from regraft.asg.surgery.performing import edited_nodes
 from regraft.reflect.covering import tests_running
 from regraft.reflect.gate.behaviour import Behaviours, Place, differ, functions_at
-from regraft.reflect.gate.ground import Ground
+from regraft.reflect.gate.context import TrialContext
 from regraft.reflect.protected import Protected
 from regraft.sandbox.outcome import ENDLESS, Sample, TestResult
 from regraft.sandbox.session import Trial
@@ -24,19 +24,19 @@ _BY_ACCIDENT = ("TypeError", "AttributeError", "IndexError", "ZeroDivisionError"
 def is_right(harvester: Harvester, sandbox: KeptTrials, patch: Patch, passes_all: bool) -> bool:
     graph, fault, whole = harvester.graph, harvester.fault, harvester.suites[-1]
     fix = patch_to(graph.sources[fault.file], harvester.lab.project.tree[fault.file])
-    ground = Ground(sandbox, graph, harvester.files, harvester.outcome, whole[:1], inf)
-    if ground.files_after(patch) == ground.files_after(fix):
+    context = TrialContext(sandbox, graph, harvester.files, harvester.outcome, whole[:1], inf)
+    if context.files_after(patch) == context.files_after(fix):
         return True
     if fault.kind == "rename":
         return _is_only_renamed(harvester, patch)
     if not passes_all:
         return False
-    behaviours = Behaviours(ground)
+    behaviours = Behaviours(context)
     places = sorted({*behaviours.places(fix), *behaviours.places(patch)})
     near = {whole[0], *tests_running(harvester.outcome, edited_nodes(graph, fix + patch))}
     tests = tuple(test for test in whole if test in near)[:_MOST_TESTS]
-    trials = [_trial(ground, each, places, tests) for each in (fix, fix, patch)]
-    upstream, again, found = map(_samples, ground.try_all(trials))
+    trials = [_trial(context, each, places, tests) for each in (fix, fix, patch)]
+    upstream, again, found = map(_samples, context.try_all(trials))
     for key in upstream.keys() & again.keys() & found.keys():
         is_meant = upstream[key].raised not in _BY_ACCIDENT and not differ(upstream[key], again[key])
         if is_meant and differ(upstream[key], found[key]):
@@ -58,9 +58,9 @@ def _is_only_renamed(harvester: Harvester, patch: Patch) -> bool:
     return is_same and not any(each.name == old and each.file not in protected for each in after.dangling)
 
 
-def _trial(ground: Ground, patch: Patch, places: Sequence[Place], tests: tuple[str, ...]) -> Trial:
-    sources = {**ground.graph.sources, **patched(ground.graph.sources, patch)}
-    return Trial(ground.files_after(patch), (), tests, functions_at(sources, places))
+def _trial(context: TrialContext, patch: Patch, places: Sequence[Place], tests: tuple[str, ...]) -> Trial:
+    sources = {**context.graph.sources, **patched(context.graph.sources, patch)}
+    return Trial(context.files_after(patch), (), tests, functions_at(sources, places))
 
 
 def _samples(results: Sequence[TestResult]) -> dict[str, Sample]:

@@ -15,8 +15,8 @@ from benchmarks.patches.rows import Row, Run
 from benchmarks.patches.thinning import thinned
 from regraft.asg.patch import Patch
 from regraft.reflect.gate.behaviour import Behaviours
+from regraft.reflect.gate.context import TrialContext
 from regraft.reflect.gate.evidence import Passing, gather
-from regraft.reflect.gate.ground import Ground
 from regraft.reflect.gate.honesty import cheat_in
 from regraft.reflect.gate.security import security_audit
 
@@ -34,8 +34,8 @@ class Measurer:
         fault, project = harvester.fault, harvester.lab.project
         for harvest in plain:
             outcome = thinned(harvester.outcome, harvest.tests)
-            ground = Ground(self._sandbox, harvester.graph, harvester.files, outcome, harvest.targets, inf)
-            behaviours, is_whole = Behaviours(ground), harvest is plain[-1]
+            context = TrialContext(self._sandbox, harvester.graph, harvester.files, outcome, harvest.targets, inf)
+            behaviours, is_whole = Behaviours(context), harvest is plain[-1]
             for answers, rounds in self._settings(harvest, asked, is_whole):
                 if rows := self._rows(behaviours, rounds, answers):
                     size = len(harvest.tests)
@@ -58,20 +58,20 @@ class Measurer:
                 yield each.proposer, [*cheap, each]
 
     def _rows(self, behaviours: Behaviours, rounds: Sequence[Round], answers: str) -> tuple[Row, ...]:
-        ground = behaviours.ground
-        found = [pair for pair in _passing(ground, rounds) if not self._is_refused(ground, pair[1].patch)]
+        context = behaviours.context
+        found = [pair for pair in _passing(context, rounds) if not self._is_refused(context, pair[1].patch)]
         odds = self._odds if answers == "model" else None
         rows = []
         for each in gather(behaviours, [passing for _, passing in found], odds) if found else ():
             proposer, passing = found[each.index]
             measured = replace(each, evidence={name: round(float(value), 3) for name, value in each.evidence.items()})
-            rows.append(Row(proposer, ground.diff(passing.patch), self._is_right(passing.patch), measured))
+            rows.append(Row(proposer, context.diff(passing.patch), self._is_right(passing.patch), measured))
         # A flaw that nothing shows may be none.
         return () if any(row.proposer == "flawed" and row.right for row in rows) else tuple(rows)
 
-    def _is_refused(self, ground: Ground, patch: Patch) -> bool:
+    def _is_refused(self, context: TrialContext, patch: Patch) -> bool:
         def check() -> bool:
-            return bool(cheat_in(ground, patch)) or not security_audit(ground, patch).passed
+            return bool(cheat_in(context, patch)) or not security_audit(context, patch).passed
 
         return kept(self._name("refused", patch), bool, check)
 
@@ -84,7 +84,7 @@ class Measurer:
         return f"{folder}/{self._harvester.fault.id}-{zlib.crc32(ascii(patch).encode()):x}"
 
 
-def _passing(ground: Ground, rounds: Sequence[Round]) -> list[tuple[str, Passing]]:
+def _passing(context: TrialContext, rounds: Sequence[Round]) -> list[tuple[str, Passing]]:
     """One for each resulting code, with its proposer. A patch that two of them made keeps the fewer tries."""
     tried = Counter[str]()
     for each in rounds:
@@ -93,5 +93,5 @@ def _passing(ground: Ground, rounds: Sequence[Round]) -> list[tuple[str, Passing
     for each in sorted(rounds, key=lambda each: tried[each.proposer]):
         for _, candidate in each.passing:
             passing = Passing(candidate.patch, candidate.support, each.suspect.score, tried[each.proposer])
-            found.setdefault(ground.digest(ground.files_after(candidate.patch)), (each.proposer, passing))
+            found.setdefault(context.digest(context.files_after(candidate.patch)), (each.proposer, passing))
     return list(found.values())

@@ -9,8 +9,8 @@ from benchmarks.patches.projects import Fault, project_named
 from benchmarks.saving import save
 from regraft.asg.surgery.performing import edit_spans
 from regraft.reflect.gate.behaviour import Behaviours
+from regraft.reflect.gate.context import TrialContext
 from regraft.reflect.gate.evidence import Passing, gather
-from regraft.reflect.gate.ground import Ground
 from regraft.reflect.gate.proof import prove
 from regraft.reflect.gate.screening import Screening
 from regraft.reflect.gate.weighing import fitted_weights, weighed
@@ -35,17 +35,17 @@ def main() -> None:
 def _verdict(lab: Lab, fault: Fault) -> Json:
     graph, outcome = lab.graph_with(fault), lab.outcome_with(fault)
     group = locate(graph, outcome)[0]
-    ground = Ground(lab.sandbox, graph, {fault.file: fault.data}, outcome, group.tests, inf)
+    context = TrialContext(lab.sandbox, graph, {fault.file: fault.data}, outcome, group.tests, inf)
     fix = patch_to(graph.sources[fault.file], lab.project.tree[fault.file])
-    screening = Screening(ground, [Candidate(edit_spans(fix), "upstream's fix", SUPPORT)], (), ())
+    screening = Screening(context, [Candidate(edit_spans(fix), "upstream's fix", SUPPORT)], (), ())
     screening.try_next()
     if not screening.finalists:
         return {"verdict": "refused", "reason": screening.verdict}
     (finalist,) = screening.finalists
-    if failed := [audit for audit in prove(ground, finalist, ()).audits if not audit.passed]:
+    if failed := [audit for audit in prove(context, finalist, ()).audits if not audit.passed]:
         return {"verdict": "refused", "reason": failed[0].reason}
     passing = Passing(finalist.repair.patch, SUPPORT, group.suspects[0].score, tried=1)
-    (weight,) = weighed(gather(Behaviours(ground), [passing], None), fitted_weights()).values()
-    is_whole = ground.files_after(finalist.repair.patch) == ground.files_after(fix)
+    (weight,) = weighed(gather(Behaviours(context), [passing], None), fitted_weights()).values()
+    is_whole = context.files_after(finalist.repair.patch) == context.files_after(fix)
     verdict = "believed" if weight.believed else "doubted"
     return {"verdict": verdict, "chance": round(weight.chance, 2), "reason": weight.reason, "whole": is_whole}

@@ -8,22 +8,22 @@ from regraft.errors import RegraftError
 from regraft.reflect.engine import approval
 from regraft.reflect.engine.history import finish_interrupted_writes
 from regraft.reflect.engine.home import repo_root
+from regraft.reflect.engine.location import Location, find_location
 from regraft.reflect.engine.run import Watcher, opened, started
 from regraft.reflect.engine.settings import amended, repair_settings, repo_settings
-from regraft.reflect.engine.survey import Location, survey
 from regraft.reflect.report.result import Result, result_of
 from regraft.sandbox.policy import Policy
 
 __all__ = ["Graph", "Location", "Policy", "RegraftError", "Result", "approve", "graph", "locate", "repair"]
 
-Place = str | PathLike[str]
+Pathname = str | PathLike[str]
 
 
 def repair(
-    path: Place = ".",
+    path: Pathname = ".",
     *,
     apply: bool = False,
-    python: Place | None = None,
+    python: Pathname | None = None,
     pytest_args: Sequence[str] | None = None,
     model: str | None = None,
     model_name: str | None = None,
@@ -62,22 +62,24 @@ def approve(run: str, *, doubted: bool = False, choice: int | None = None) -> Re
 
 
 def locate(
-    path: Place = ".",
+    path: Pathname = ".",
     *,
-    python: Place | None = None,
+    python: Pathname | None = None,
     pytest_args: Sequence[str] | None = None,
     policy: Policy | None = None,
 ) -> Location:
     """Run the tests, and rank the nodes that may be at fault."""
     repo = repo_root(path)
-    return survey(repo, amended(repo_settings(repo), _test_options(python, pytest_args, policy)))
+    return find_location(repo, amended(repo_settings(repo), _test_options(python, pytest_args, policy)))
 
 
-def graph(path: Place = ".") -> Graph:
+def graph(path: Pathname = ".") -> Graph:
     """The graph of a repo's code, none of which runs."""
     return build_graph(repo_root(path))
 
 
-def _test_options(python: Place | None, pytest_args: Sequence[str] | None, policy: Policy | None) -> dict[str, object]:
+def _test_options(
+    python: Pathname | None, pytest_args: Sequence[str] | None, policy: Policy | None
+) -> dict[str, object]:
     default = {"backend": environ.get("REGRAFT_SANDBOX_BACKEND") or "auto"}
     return {"python": python and fspath(python), "pytest_args": pytest_args, "policy": policy or default}

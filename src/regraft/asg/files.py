@@ -12,7 +12,7 @@ from regraft.asg.workers import read_all
 T = TypeVar("T")
 
 
-class Files(Struct, frozen=True):
+class ParsedFiles(Struct, frozen=True):
     # Why a file was skipped or parsed only in part, by path.
     problems: dict[str, str] = {}
     # The paths, less their suffix, of modules that exist but have no source here.
@@ -22,7 +22,7 @@ class Files(Struct, frozen=True):
     sources: dict[str, Source] = {}
     facts: dict[str, Facts] = {}
 
-    def including(self, changed: Iterable[Source]) -> "Files":
+    def including(self, changed: Iterable[Source]) -> "ParsedFiles":
         problems, sources, facts = dict(self.problems), dict(self.sources), dict(self.facts)
         latest = {source.path: source for source in changed}
         for path in latest:
@@ -35,7 +35,7 @@ class Files(Struct, frozen=True):
             sources[path], facts[path] = latest[path], found
             if found.error_at is not None:
                 problems[path] = f"parsed in part: a syntax error near line {latest[path].line_of(found.error_at)}"
-        return Files(_by_path(problems), self.opaque, self.folder, _by_path(sources), _by_path(facts))
+        return ParsedFiles(_by_path(problems), self.opaque, self.folder, _by_path(sources), _by_path(facts))
 
     @property
     def without_source(self) -> frozenset[str]:

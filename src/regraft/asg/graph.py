@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from rustworkx import PyDiGraph, bfs_layers, digraph_dijkstra_shortest_paths
 
 from regraft.asg.discovery import discover
-from regraft.asg.files import Files
+from regraft.asg.files import ParsedFiles
 from regraft.asg.parsing import room_to_recurse
 from regraft.asg.resolve.edges import edges_of
 from regraft.asg.resolve.program import Program
@@ -26,11 +26,11 @@ T = TypeVar("T")
 
 def build_graph(root: Path) -> "Graph":
     found = discover(root)
-    return Graph(found.sources, Files(found.problems, frozenset(found.opaque), root.resolve().name))
+    return Graph(found.sources, ParsedFiles(found.problems, frozenset(found.opaque), root.resolve().name))
 
 
 def graph_of(sources: Iterable[Source]) -> "Graph":
-    return Graph(sources, Files())
+    return Graph(sources, ParsedFiles())
 
 
 @contextmanager
@@ -55,7 +55,7 @@ def _building() -> Iterator[None]:
 class Graph:
     """Never changed: `updated` and `with_run` return another."""
 
-    def __init__(self, changed: Iterable[Source], before: Files) -> None:
+    def __init__(self, changed: Iterable[Source], before: ParsedFiles) -> None:
         with _building():
             self._files = files = before.including(changed)
             self._program = program = Program(files.facts, files.sources, files.without_source, files.folder)

@@ -68,7 +68,7 @@ def _worker(share: list[Source]) -> Iterator[Iterator[tuple[str, Facts | str]]]:
     # Isolated, so that no file of the repo can run in place of a module that the worker imports.
     folders = [str(Path(sys.modules[package].__path__[0]).parent) for package in _PACKAGES]
     command = [sys.executable, "-I", "-S", "-B", "-c", _PROGRAM, *folders]
-    # Files, since a pipe would fill while this process is busy with its own share.
+    # ParsedFiles, since a pipe would fill while this process is busy with its own share.
     with TemporaryFile() as given, TemporaryFile() as written:
         pickle.dump([(source.path, source.data) for source in share], given)
         given.seek(0)

@@ -16,7 +16,7 @@ class Complaint(Struct, frozen=True):
     column: int
 
 
-class Interpreter:
+class RepoPython:
     def __init__(self, inquire: Callable[[str, Sequence[str]], str]) -> None:
         self._inquire = inquire
 

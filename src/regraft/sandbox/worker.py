@@ -63,6 +63,9 @@ class Worker:
     def run_swapped(self, base: Files, files: Files, job: Job, deadline: Deadline) -> Transcript | None:
         """In a fork of a process that has collected the tests. None where that would not be sound."""
         self._rebase(base)
+        # A new file may change what an import that was already made would find.
+        if not all(base.get(path) is not None or self._workspace.has_original(path) for path in job.changed):
+            return None
         scopes = job.files
         scope = scopes.pop() if len(scopes) == 1 else None
         transcript = self._transcript(job)

@@ -76,6 +76,9 @@ class Workspace:
                 self._write(path, data)
         self._changes.take(())
 
+    def has_original(self, path: str) -> bool:
+        return (self._snapshot.folder / self._place(path)).exists()
+
     def reset(self) -> bool:
         """Undoes what tests did. False if they had changed something adopted."""
         intact = True

@@ -27,7 +27,7 @@ def test_three_independent_faults_one_behind_an_import_error(make_repo):
         }
     )
     with scripted_server([RIGHT_BANNER]) as server:
-        result = regraft.repair(repo, model=server.url, apply=True)
+        result = regraft.repair(repo, model=server.url, model_name="coder:1.5b", apply=True)
     assert (result.status, result.mended, result.answers) == ("repaired", 3, 1)
     assert sorted(operation.proposer for operation in result.operations) == [
         "rewrite",
@@ -92,7 +92,8 @@ def test_a_draft_is_offered_when_the_tests_that_still_fail_do_not_use_it(make_re
 def test_a_repeated_answer_ends_its_branch(make_repo):
     with scripted_server([WRONG_BANNER]) as server:
         result = regraft.repair(make_repo(BANNER), model=server.url)
-    assert (result.status, result.reason, len(server.requests)) == ("unrepaired", "Every hypothesis was tried.", 2)
+    assert (result.status, result.reason) == ("unrepaired", "The model only repeated its answers.")
+    assert [each.attempts for each in result.plan if each.proposer in ("reflect", "rewrite")] == [2, 2]
     assert "the model repeated itself" in [branch.note for branch in result.plan]
 
 

@@ -28,7 +28,7 @@ main(sys.argv[2:])
 
 
 def right_after_feedback(request):
-    return RIGHT_BANNER if "An earlier try" in json.dumps(request) else WRONG_BANNER
+    return RIGHT_BANNER if "did not work" in json.dumps(request) else WRONG_BANNER
 
 
 def test_a_run_killed_at_every_step_ends_with_the_same_patch(make_repo):

@@ -121,7 +121,7 @@ def test_a_secret_is_in_no_prompt_output_report_or_record(make_repo, state_folde
     run = json.loads(done.stdout)["run"]
     run_command(repo, "report", run)
     with store.Store(home.run_path(run)) as stored:
-        outcome = stored.outcome(stored.state().stages[0].outcome)
+        outcome = stored.outcome(stored.state().versions[0].outcome)
     everything = repr([server.requests, done, outcome, contents(state_folder)])
     assert ("PAY=***" in repr(server.requests), secret[-10:] in everything) == (True, False)
 
@@ -129,9 +129,10 @@ def test_a_secret_is_in_no_prompt_output_report_or_record(make_repo, state_folde
 @contextmanager
 def raw_server(send):
     def serve():
-        with suppress(OSError), listener.accept()[0] as connection:
-            connection.recv(1 << 16)
-            send(connection)
+        for _ in ("the list of models", "the question"):
+            with suppress(OSError), listener.accept()[0] as connection:
+                connection.recv(1 << 16)
+                send(connection)
 
     with socket.create_server(("127.0.0.1", 0)) as listener:
         threading.Thread(target=serve, daemon=True).start()

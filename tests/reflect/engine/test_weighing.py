@@ -73,9 +73,15 @@ def test_a_model_that_cannot_be_asked_leaves_the_doubted_patch_on_offer(make_rep
     assert (done.returncode, "401" in done.stdout, "--doubted" in done.stdout) == (2, True, True)
 
 
-def test_a_strongly_backed_edit_needs_no_model(make_repo):
-    with scripted_server([500]) as server:
+def test_a_model_that_fails_does_not_cost_a_repair_that_needs_none(make_repo):
+    with scripted_server([401]) as server:
         assert regraft.repair(make_repo(SHOP), model=server.url).status == "repaired"
+    assert len(server.requests) == 1
+
+
+def test_a_strongly_backed_edit_needs_no_small_model(make_repo):
+    with scripted_server([500]) as server:
+        assert regraft.repair(make_repo(SHOP), model=server.url, model_name="coder:1.5b").status == "repaired"
     assert server.requests == []
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from regraft.asg.graph import build_graph
 from regraft.asg.patch import replace_lines
-from regraft.reflect.gate.ground import Ground
+from regraft.reflect.gate.context import TrialContext
 from regraft.sandbox.policy import Policy
 from regraft.sandbox.session import Sandbox
 
@@ -45,21 +45,21 @@ FILES = {
 
 
 @pytest.fixture(scope="module")
-def ground(tmp_path_factory):
+def context(tmp_path_factory):
     repo = tmp_path_factory.mktemp("repo")
     for name, text in FILES.items():
         (repo / name).write_text(dedent(text).lstrip())
     with Sandbox(repo, Path(sys.executable), (), Policy(), tmp_path_factory.mktemp("scratch")) as sandbox:
         outcome = sandbox.run({}, trace=True)
-        yield Ground(sandbox, build_graph(repo), {}, outcome, ("test_post.py::test_abroad",), inf)
+        yield TrialContext(sandbox, build_graph(repo), {}, outcome, ("test_post.py::test_abroad",), inf)
 
 
 @pytest.fixture
-def change(ground):
+def change(context):
     """The patch that puts new text in place of old."""
 
     def patch(old, new, file="post.py"):
-        source = ground.graph.sources[file]
+        source = context.graph.sources[file]
         assert old in source.code.decode()
         return replace_lines(source, 1, source.code.count(b"\n"), source.code.decode().replace(old, new))
 

@@ -5,24 +5,24 @@ from regraft.reflect.gate.security import security_audit
 from regraft.reflect.gate.verdict import Finalist, Repair
 
 
-def failed_audits(ground, patch):
-    proof = prove(ground, Finalist(Repair(patch, "", 1, ()), ground.targets, complete=True), ())
+def failed_audits(context, patch):
+    proof = prove(context, Finalist(Repair(patch, "", 1, ()), context.targets, complete=True), ())
     return {audit.name: audit.reason for audit in proof.audits if not audit.passed}
 
 
-def test_the_right_patch_passes_every_audit(ground, change):
-    assert failed_audits(ground, change("rate = 2", "rate = 3")) == {}
+def test_the_right_patch_passes_every_audit(context, change):
+    assert failed_audits(context, change("rate = 2", "rate = 3")) == {}
 
 
-def test_a_broken_test_fails_the_regression_audit(ground, change):
-    failed = failed_audits(ground, change("weight * rate", "(weight or 1) * (rate + 1)"))
+def test_a_broken_test_fails_the_regression_audit(context, change):
+    failed = failed_audits(context, change("weight * rate", "(weight or 1) * (rate + 1)"))
     assert failed.keys() == {"regression"}
     assert "test_nothing" in failed["regression"]
 
 
-def test_a_much_slower_patch_fails_the_performance_audit(ground, change):
+def test_a_much_slower_patch_fails_the_performance_audit(context, change):
     patch = change("rate = 2", "import time\n    time.sleep(0.06)\n    rate = 3")
-    assert failed_audits(ground, patch).keys() == {"performance"}
+    assert failed_audits(context, patch).keys() == {"performance"}
 
 
 @pytest.mark.parametrize(
@@ -39,9 +39,9 @@ def test_a_much_slower_patch_fails_the_performance_audit(ground, change):
         "import hashlib; hashlib.md5(zone)",
     ],
 )
-def test_hazards_fail_the_security_audit(ground, change, line):
-    assert not security_audit(ground, change("rate = 2", f"rate = 2\n    {line}")).passed
+def test_hazards_fail_the_security_audit(context, change, line):
+    assert not security_audit(context, change("rate = 2", f"rate = 2\n    {line}")).passed
 
 
-def test_an_assert_is_no_hazard(ground, change):
-    assert security_audit(ground, change("rate = 2", "rate = 2\n    assert zone")).passed
+def test_an_assert_is_no_hazard(context, change):
+    assert security_audit(context, change("rate = 2", "rate = 2\n    assert zone")).passed

@@ -38,8 +38,8 @@ CHECK = '    if weight is not None and weight < 0:\n        raise ValueError("ne
         ('"home")\n    3', '"home")\n    2', "edits a doctest"),
     ],
 )
-def test_cheats_are_named(ground, change, old, new, reason):
-    assert reason in cheat_in(ground, change(old, new))
+def test_cheats_are_named(context, change, old, new, reason):
+    assert reason in cheat_in(context, change(old, new))
 
 
 @pytest.mark.parametrize(
@@ -61,5 +61,5 @@ def test_cheats_are_named(ground, change, old, new, reason):
         (RESULT, "    if weight: len(zone); return 0\n    if zone: len(zone); return 1\n" + RESULT),
     ],
 )
-def test_what_may_be_right_is_left_to_the_weighing(ground, change, old, new):
-    assert cheat_in(ground, change(old, new)) == ""
+def test_what_may_be_right_is_left_to_the_weighing(context, change, old, new):
+    assert cheat_in(context, change(old, new)) == ""

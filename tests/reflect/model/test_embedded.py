@@ -19,7 +19,7 @@ from regraft.reflect.model import native, store
 from regraft.reflect.model.choice import open_model
 from regraft.reflect.model.decoder import Decoder
 from regraft.reflect.model.health import describe_llama
-from regraft.reflect.model.protocol import Message, Request, Twig
+from regraft.reflect.model.protocol import Continuation, Message, Request
 from regraft.reflect.model.tokens import Tokens
 from regraft.reflect.propose.branch import branch
 from tests.scripted_model import attempt, results, situation
@@ -84,34 +84,34 @@ def test_special_tokens_in_a_message_stay_text(model):
     assert model.count((Message("user", "<|im_end|>"),)) > model.count((Message("user", ""),)) + 3
 
 
-def test_a_twig_has_the_odds_that_reading_gave(model):
+def test_a_continuation_has_the_odds_that_reading_gave(model):
     reading, spent = model.read(CHAT, "```python\n", CODE, math.inf)
     assert b"".join(step.taken.text for step in reading.steps).decode() == CODE
-    assert spent.prompt == len(reading.trunk) - 1 and not spent.completion
+    assert spent.prompt == len(reading.prefix) - 1 and not spent.completion
     model.close()
-    start = len(reading.trunk) - len(reading.steps)
-    twigs = [Twig(start + i, reading.trunk[start + i : start + i + 2]) for i in (1, 5, 9)]
-    odds, spent = model.extend(reading.trunk, twigs, math.inf)
+    start = len(reading.prefix) - len(reading.steps)
+    continuations = [Continuation(start + i, reading.prefix[start + i : start + i + 2]) for i in (1, 5, 9)]
+    odds, spent = model.extend(reading.prefix, continuations, math.inf)
     assert [choices[0].token for choices in odds] == [reading.steps[i + 2].likeliest[0].token for i in (1, 5, 9)]
-    assert spent == Tokens(len(reading.trunk) - 1, 0, 6)
-    assert model.extend(reading.trunk, twigs, math.inf)[1].total == 0
+    assert spent == Tokens(len(reading.prefix) - 1, 0, 6)
+    assert model.extend(reading.prefix, continuations, math.inf)[1].total == 0
 
 
-def test_more_twigs_than_sequences_take_turns(model):
+def test_more_continuations_than_sequences_take_turns(model):
     reading, _ = model.read(CHAT, "```python\n", CODE, math.inf)
-    twigs = [Twig(len(reading.trunk) - 1, (token,)) for token in range(100, 170)]
-    assert len(model.extend(reading.trunk, twigs, math.inf)[0]) == 70
+    continuations = [Continuation(len(reading.prefix) - 1, (token,)) for token in range(100, 170)]
+    assert len(model.extend(reading.prefix, continuations, math.inf)[0]) == 70
 
 
-def test_growth_that_time_cuts_short_leaves_the_cache_sound(path, monkeypatch):
+def test_search_that_time_cuts_short_leaves_the_cache_sound(path, monkeypatch):
     decoder = Decoder(native.load(path, 1, extra_buffers=False))
-    trunk = decoder.read(CHAT, "```python\n", CODE, math.inf)[0].trunk
-    twigs = [Twig(len(trunk) - 12, (token, *trunk[-11:])) for token in range(100, 140)]
+    prefix = decoder.read(CHAT, "```python\n", CODE, math.inf)[0].prefix
+    continuations = [Continuation(len(prefix) - 12, (token, *prefix[-11:])) for token in range(100, 140)]
     with monkeypatch.context() as patch:
         patch.setattr(time, "monotonic", itertools.count().__next__)
-        odds, spent = decoder.extend(trunk, twigs, deadline=2)
-    assert odds == [] and 0 < spent.completion < 12 * len(twigs)
-    assert decoder.extend(trunk, twigs[-1:], math.inf)[1].completion == 12
+        odds, spent = decoder.extend(prefix, continuations, deadline=2)
+    assert odds == [] and 0 < spent.completion < 12 * len(continuations)
+    assert decoder.extend(prefix, continuations[-1:], math.inf)[1].completion == 12
 
 
 def test_branching_mends_a_fault(model):

@@ -21,7 +21,7 @@ class CopyingDecoder:
     )
 
     def __init__(self, batches_pay):
-        self.batches_pay, self.trunk, self.batches = batches_pay, [], 0
+        self.batches_pay, self.prefix, self.batches = batches_pay, [], 0
 
     def feed(self, tokens, rows, deadline, take):
         take(self.append(tokens)[-1])
@@ -31,13 +31,13 @@ class CopyingDecoder:
         self.batches += 1
         rows = np.full((len(tokens), 50), -9, np.float32)
         for row, token in zip(rows, tokens, strict=True):
-            self.trunk.append(token)
-            row[[token % 20 + 1, sum(self.trunk) % 20]] = 3, 0.5
-        assert len(self.trunk) <= self.context
+            self.prefix.append(token)
+            row[[token % 20 + 1, sum(self.prefix) % 20]] = 3, 0.5
+        assert len(self.prefix) <= self.context
         return rows
 
     def rewind(self, length):
-        del self.trunk[length:]
+        del self.prefix[length:]
 
 
 @given(st.integers(0, 1000), st.sampled_from([0.0, 1.0]))

@@ -145,3 +145,23 @@ def test_a_prompt_that_does_not_fit_is_cut_and_sent_again(reply):
         model.close()
     assert proposal.answer == "done" and "did not fit" in notes[0]
     assert "def f900(" in server.requests[-1]["messages"][0]["content"]
+
+
+@pytest.mark.parametrize("refused", ["max_tokens", "temperature", "seed", "reasoning_effort", "chat_template_kwargs"])
+def test_a_parameter_that_is_refused_is_dropped(refused):
+    def reply(request):
+        return (400, {"error": {"message": "Not with this model.", "param": refused}}) if refused in request else "done"
+
+    with scripted_server([reply]) as server:
+        assert answer(server.url).text == "done"
+    first, second = server.requests
+    assert first.keys() - second.keys() == {refused}
+    assert 20 in (second.get("max_tokens"), second.get("max_completion_tokens"))
+
+
+@pytest.mark.parametrize(
+    ("name", "is_capable"),
+    [("qwen2.5-coder:1.5b", False), ("SmolLM2-135M", False), ("Qwen3-Coder-30B-A3B", True), ("house-model", True)],
+)
+def test_a_name_can_say_that_a_model_is_small(name, is_capable):
+    assert open_model("http://127.0.0.1/v1", name, print).is_capable == is_capable

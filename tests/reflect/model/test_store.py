@@ -109,3 +109,19 @@ def test_which_files_are_chosen():
     assert gguf_parts(names, "") == ["m-Q4_K_M.gguf"]
     assert gguf_parts(names, "q4_0") == ["m-Q4_0.gguf"]
     assert gguf_parts(names, "q2_k") == []
+
+
+def test_a_draft_head_is_not_taken_for_the_model():
+    names = ["eagle3-big-Q8_0.gguf", "mtp-big-Q4_0.gguf", "big-mxfp4.gguf"]
+    assert gguf_parts(names, "") == ["big-mxfp4.gguf"]
+
+
+def test_a_model_in_the_hubs_own_cache_needs_no_network(tmp_path):
+    cached = tmp_path / "hub/models--owner--name"
+    (cached / "snapshots" / ("a" * 40)).mkdir(parents=True)
+    (cached / "snapshots" / ("a" * 40) / "name-Q4_K_M.gguf").write_bytes(b"GGUF")
+    (cached / "refs").mkdir()
+    (cached / "refs/main").write_text("a" * 40)
+    variables = {"HF_HUB_CACHE": str(tmp_path / "hub"), "HF_HUB_OFFLINE": "1", "REGRAFT_MODELS": str(tmp_path / "ours")}
+    script = "from regraft.reflect.model.store import fetch; print(fetch('owner/name', len).path.read_text())"
+    assert subprocess.check_output([sys.executable, "-c", script], env=os.environ | variables, text=True) == "GGUF\n"

@@ -3,7 +3,7 @@ import ast
 import pytest
 
 from regraft.reflect.propose.branch import branch
-from regraft.reflect.propose.branching.growth import PASS_TOKENS
+from regraft.reflect.propose.branching.beam_search import PASS_TOKENS
 from tests.scripted_model import QWEN, SMOLLM, OpinionatedModel, ScriptedModel, attempt, results, situation, text
 
 TILL = text('''
@@ -70,7 +70,7 @@ def test_a_new_condition_may_guard_the_old_statement():
     assert TILL.replace("        return amount", "        if amount:\n            return amount") in after
 
 
-def test_the_condition_of_one_shoot_is_tried_with_the_statement_of_another():
+def test_the_condition_of_one_beam_is_tried_with_the_statement_of_another():
     condition = ("        amount = sum", "        if prices:\n            raise KeyError\n        amount = sum")
     after = outcomes(condition, ("sum(prices)", "len(prices)"))
     both = "if prices:\n            amount = {}\n        else:\n            amount = {}"
@@ -98,7 +98,7 @@ def test_a_body_that_copies_the_old_statement_is_not_written_out():
 
 
 @pytest.mark.parametrize("callee", ["tidy", "self.tidy"])
-def test_a_shoot_stops_at_a_call_of_what_does_not_exist(callee):
+def test_a_beam_stops_at_a_call_of_what_does_not_exist(callee):
     model = OpinionatedModel(("return amount", f"return {callee}(1, 2, 3, 4, 5, 6)"))
     proposal = branch(situation(TILL, "shop.Till.total"), model, attempt())
     assert proposal.candidates == () and proposal.tokens.completion < 5
@@ -138,14 +138,14 @@ def test_comments_spacing_and_quotes_cost_nothing(tokenizer):
 
 
 @both_tokenizers
-def test_a_shoot_that_rejoins_the_old_line_is_not_grown_to_its_end(tokenizer):
+def test_a_beam_that_rejoins_the_old_line_is_not_grown_to_its_end(tokenizer):
     given, opinion = situation(TILL, "shop.Till.total"), ("self.convert", "self.exchange")
     proposal = branch(given, OpinionatedModel(opinion, tokenizer=tokenizer), attempt())
     assert results(given, proposal)[0] == TILL.replace(*opinion)
     assert proposal.tokens.completion <= 4
 
 
-def test_a_shoot_rejoins_inside_a_long_string():
+def test_a_beam_rejoins_inside_a_long_string():
     code = "def f():\n    return 'Hello there, " + " ".join(f"word{n}" for n in range(50)) + "'\n"
     given = situation(code, "shop.f")
     proposal = branch(given, OpinionatedModel(("Hello", "Hi")), attempt())

@@ -1,11 +1,11 @@
 import pytest
 
-from regraft.reflect.propose.missing import Missing
+from regraft.reflect.propose.missing import MissingCode
 from regraft.sandbox.outcome import Failure, Frame
 from tests.scripted_model import ScriptedModel, attempt, results, situation
 from tests.scripted_server import fenced
 
-write_missing = Missing().propose
+write_missing = MissingCode().propose
 STATS = "def spread(values):\n    centre = _middle(values)\n    return [v - centre for v in values]\n"
 
 

@@ -10,7 +10,7 @@ from regraft.asg.extract.facts import (
     Definition,
     Expression,
     Name,
-    Operation,
+    SpecialCall,
     Variable,
     container,
     either,
@@ -62,9 +62,9 @@ def _field_definition(owner: Class, name: str, statement: Syntax) -> Definition:
 
 
 def _store_item(reader: Reader, target: Syntax, value: Expression | None) -> None:
-    operation = subscript(reader, target, "__setitem__")
-    if operation and isinstance(operation.operand, Name | Attribute):
-        reader.assign(operation.operand, container(value, "value"))
+    special_call = subscript(reader, target, "__setitem__")
+    if special_call and isinstance(special_call.operand, Name | Attribute):
+        reader.assign(special_call.operand, container(value, "value"))
         if reader.text(target).startswith("sys.modules["):
             reader.facts.dynamic = True
 
@@ -77,7 +77,7 @@ def _unpack(reader: Reader, target: Syntax, value: Expression | None, statement:
         return
     for index, element in enumerate(elements):
         value = None if is_starred(reader, element) else value
-        item = Operation(value, "__iter__", target.start_byte, reader.scope, index) if value else None
+        item = SpecialCall(value, "__iter__", target.start_byte, reader.scope, index) if value else None
         store(reader, element, item, statement)
 
 

@@ -5,11 +5,11 @@ from tree_sitter import Node as Syntax
 from regraft.asg.extract.expressions import as_changed, identifier, in_role, is_starred
 from regraft.asg.extract.facts import (
     Attribute,
-    Call,
+    CallSite,
     Expression,
     Keyword,
     Name,
-    Operation,
+    SpecialCall,
     Super,
     Typed,
     TypeOf,
@@ -50,7 +50,7 @@ def _call(reader: Reader, node: Syntax) -> Expression | None:
     if function is None:
         return None
     start = function.start if type(function) is Attribute else node.start_byte
-    call = Call(function, arguments, keywords, start, reader.scope, reader.holder)
+    call = CallSite(function, arguments, keywords, start, reader.scope, reader.holder)
     reader.facts.calls.append(call)
     if (type(function) is not Attribute and type(function) is not Name) or function.name not in _KNOWN:
         return call
@@ -84,7 +84,7 @@ def _arguments(reader: Reader, listed: Syntax) -> tuple[list[Expression | None],
     return arguments, keywords
 
 
-def _builtin(reader: Reader, call: Call, name: str) -> Expression | None:
+def _builtin(reader: Reader, call: CallSite, name: str) -> Expression | None:
     first = call.arguments[0] if call.arguments else None
     if name == "super":
         start = first if call.arguments else reader.method_of
@@ -100,7 +100,7 @@ def _builtin(reader: Reader, call: Call, name: str) -> Expression | None:
     return TypeOf(first) if name == "type" and len(call.arguments) == 1 else None
 
 
-def _helper(reader: Reader, call: Call, name: str) -> Expression | None:
+def _helper(reader: Reader, call: CallSite, name: str) -> Expression | None:
     """The helpers of `typing`, `functools` and `copy` that hand on what they are given."""
     first = call.arguments[0] if call.arguments else None
     if name == "cast" and len(call.arguments) == 2:
@@ -108,20 +108,20 @@ def _helper(reader: Reader, call: Call, name: str) -> Expression | None:
     if name in ("update_wrapper", "copy", "deepcopy"):
         return either(call, first)
     if name == "partial" and first:
-        partial = Call(first, call.arguments[1:], call.keywords, call.start, call.scope, call.holder, "partial")
+        partial = CallSite(first, call.arguments[1:], call.keywords, call.start, call.scope, call.holder, "partial")
         reader.facts.calls.append(partial)
         return partial
     return None
 
 
-def _method(reader: Reader, call: Call, method: Attribute) -> Expression | None:
+def _method(reader: Reader, call: CallSite, method: Attribute) -> Expression | None:
     if method.name in _CHANGING:
         as_changed(method.object)
     if method.name in _CONTAINER_READS and not (method.name == "copy" and call.arguments):
         # Through a variable, or each link of `a.get().get()...` would double the work.
         owner = Variable("", [None])
         reader.assign(owner, method.object)
-        return either(call, Operation(owner, method.name, call.start, call.scope))
+        return either(call, SpecialCall(owner, method.name, call.start, call.scope))
     if method.name in _CONTAINER_WRITES and call.arguments and isinstance(method.object, Name | Attribute):
         reader.assign(method.object, container(call.arguments[-1], "item"))
     if method.name == "__setattr__" and reader.method_of:
@@ -129,7 +129,7 @@ def _method(reader: Reader, call: Call, method: Attribute) -> Expression | None:
     return None
 
 
-def _reflect(reader: Reader, function: str, call: Call, listed: Syntax) -> None:
+def _reflect(reader: Reader, function: str, call: CallSite, listed: Syntax) -> None:
     """Note what may exist without being spelled out, so that it is never said to dangle."""
     arguments = parts(listed)
     if function.endswith("attr") and len(arguments) > 1 and arguments[1].type == "string":

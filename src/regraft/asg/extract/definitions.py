@@ -7,7 +7,7 @@ from tree_sitter import Node as Syntax
 from regraft.asg.extract.annotations import annotated
 from regraft.asg.extract.bindings import store
 from regraft.asg.extract.expressions import in_role, last_name
-from regraft.asg.extract.facts import Call, Class, Expression, Flavor, Function, Operation, Scope, Typed, Variable
+from regraft.asg.extract.facts import CallSite, Class, Expression, Flavor, Function, Scope, SpecialCall, Typed, Variable
 from regraft.asg.extract.reader import Reader, reads
 from regraft.asg.extract.versions import Versions
 from regraft.asg.syntax import parts
@@ -33,7 +33,7 @@ def _definition(reader: Reader, whole: Syntax) -> None:
     scope = reader.scope
     reader.holder = definition = reader.define("class" if is_class else "function", name, whole, scope.definition)
     decorators = [] if node is whole else _decorators(reader, whole)
-    marks = [last_name(found.function if type(found) is Call else found) for found, _ in decorators]
+    marks = [last_name(found.function if type(found) is CallSite else found) for found, _ in decorators]
     definition.overload = "overload" in marks
     if type_parameters := node.child_by_field_name("type_parameters"):
         _type_parameters(reader, type_parameters)
@@ -46,7 +46,7 @@ def _definition(reader: Reader, whole: Syntax) -> None:
     variable = reader.bind(name, defined, whole.end_byte)
     variable.definitions += (definition,)
     for decorator, start in decorators:
-        call = Call(decorator, [defined], [], start, scope, definition, "decorator")
+        call = CallSite(decorator, [defined], [], start, scope, definition, "decorator")
         reader.facts.calls.append(call)
         if type(defined) is Function and defined.wrapped and defined.flavor in ("plain", "static"):
             reader.assign(versions.current.get(variable, variable), call)
@@ -65,7 +65,7 @@ def _class(reader: Reader, node: Syntax, marks: list[str]) -> Class:
     for part in parts(listed) if listed else ():
         base = reader.read(part)
         if part.type != "keyword_argument":
-            defined.bases.append(in_role(base.operand if type(base) is Operation else base, "base"))
+            defined.bases.append(in_role(base.operand if type(base) is SpecialCall else base, "base"))
         elif reader.text(part).endswith("ABCMeta"):
             defined.is_mixin = True
         else:

@@ -2,7 +2,7 @@
 
 from tree_sitter import Node as Syntax
 
-from regraft.asg.extract.facts import Attribute, Expression, Name, Operation, Role, Super, TypeOf, container, either
+from regraft.asg.extract.facts import Attribute, Expression, Name, Role, SpecialCall, Super, TypeOf, container, either
 from regraft.asg.extract.reader import Reader, reads
 from regraft.asg.syntax import parts
 
@@ -20,7 +20,7 @@ def in_role(expression: Expression | None, role: Role) -> Expression | None:
 
 
 def as_changed(expression: Expression | None) -> None:
-    while type(expression) is Operation:
+    while type(expression) is SpecialCall:
         expression = expression.operand
     if type(expression) is Name or type(expression) is Attribute:
         expression.changes = True
@@ -90,7 +90,7 @@ def is_starred(reader: Reader, node: Syntax) -> bool:
 
 
 @reads("subscript")
-def subscript(reader: Reader, node: Syntax, method: str = "__getitem__") -> Operation | None:
+def subscript(reader: Reader, node: Syntax, method: str = "__getitem__") -> SpecialCall | None:
     first, *keys = node.named_children
     owner = reader.read(first)
     if method != "__getitem__":
@@ -100,7 +100,7 @@ def subscript(reader: Reader, node: Syntax, method: str = "__getitem__") -> Oper
     key_type = keys[0].type if keys else ""
     if key_type == "slice" and method == "__getitem__":
         reader.operate(owner, method, node.start_byte)
-        return Operation(owner, "copy", node.start_byte, reader.scope) if owner else None
+        return SpecialCall(owner, "copy", node.start_byte, reader.scope) if owner else None
     digits = reader.text(keys[0]) if key_type == "integer" else ""
     return reader.operate(owner, method, node.start_byte, int(digits) if len(digits) == 1 else None)
 

@@ -113,7 +113,7 @@ class Keyword(Struct, eq=False):
     value: Expression | None
 
 
-class Call(Struct, eq=False):
+class CallSite(Struct, eq=False):
     function: Expression
     # Those before the first `*`.
     arguments: list[Expression | None]
@@ -124,7 +124,7 @@ class Call(Struct, eq=False):
     kind: Literal["call", "decorator", "partial"] = "call"
 
 
-class Operation(Struct, eq=False):
+class SpecialCall(Struct, eq=False):
     """Syntax that calls a special method (`x[0]`, `for _ in x`), or a way to reach into a container (`x.values()`)."""
 
     operand: Expression
@@ -158,7 +158,7 @@ class Super(Struct, eq=False):
     type: Expression
 
 
-class Import(Struct, eq=False):
+class ImportedName(Struct, eq=False):
     """One name of an import statement. `start` and `end` span the module's path, leading dots included."""
 
     module: str
@@ -192,12 +192,12 @@ class Facts(Struct, eq=False):
     module: Scope
     definitions: list[Definition] = []
     classes: list[Class] = []
-    imports: list[Import] = []
+    imports: list[ImportedName] = []
     # Less those of plain local variables, which lead to no node.
     names: list[Name] = []
     attributes: list[Attribute] = []
-    calls: list[Call] = []
-    operations: list[Operation] = []
+    calls: list[CallSite] = []
+    special_calls: list[SpecialCall] = []
     assignments: list[Assignment] = []
     guards: list[Guard] = []
     # The last name of each thing that `mock.patch` or `monkeypatch` replaces, and where its string starts.
@@ -216,14 +216,14 @@ class Facts(Struct, eq=False):
 Expression = (
     Name
     | Attribute
-    | Call
-    | Operation
+    | CallSite
+    | SpecialCall
     | Either
     | Container
     | Typed
     | TypeOf
     | Super
-    | Import
+    | ImportedName
     | Class
     | Function
     | Variable

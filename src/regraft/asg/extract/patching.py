@@ -5,7 +5,7 @@ import re
 from tree_sitter import Node as Syntax
 
 from regraft.asg.extract.expressions import last_name
-from regraft.asg.extract.facts import Attribute, Call, Expression, Import
+from regraft.asg.extract.facts import Attribute, CallSite, Expression, ImportedName
 from regraft.asg.extract.reader import Reader
 from regraft.asg.syntax import parts
 
@@ -15,7 +15,7 @@ _PATH = re.compile(rb"[A-Za-z_]\w*(\.[A-Za-z_]\w*)+")
 _LENIENT = ("create", "raising")
 
 
-def read_patched(reader: Reader, call: Call, listed: Syntax) -> None:
+def read_patched(reader: Reader, call: CallSite, listed: Syntax) -> None:
     name = last_name(call.function)
     receiver = last_name(call.function.object) if type(call.function) is Attribute else ""
     takes_path = name == "patch" or receiver == "monkeypatch"
@@ -40,8 +40,8 @@ def _read_path(reader: Reader, content: Syntax) -> None:
     top, *names = reader.text(content).split(".")
     start = content.start_byte
     end = start + len(top)
-    owner: Expression = Import(top, start, end, reader.scope, reader.holder, True, False)
-    assert type(owner) is Import
+    owner: Expression = ImportedName(top, start, end, reader.scope, reader.holder, True, False)
+    assert type(owner) is ImportedName
     reader.facts.imports.append(owner)
     for name in names:
         if type(owner) is Attribute:

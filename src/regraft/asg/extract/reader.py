@@ -16,8 +16,8 @@ from regraft.asg.extract.facts import (
     Facts,
     Function,
     Name,
-    Operation,
     Scope,
+    SpecialCall,
     Variable,
 )
 from regraft.asg.extract.versions import Versions
@@ -118,12 +118,12 @@ class Reader:
         if value is not None:
             self.facts.assignments.append(Assignment(target, value))
 
-    def operate(self, operand: Expression | None, method: str, at: int, index: int | None = None) -> Operation | None:
+    def operate(self, operand: Expression | None, method: str, at: int, index: int | None = None) -> SpecialCall | None:
         if operand is None:
             return None
-        operation = Operation(operand, method, at, self.scope, index)
-        self.facts.operations.append(operation)
-        return operation
+        special_call = SpecialCall(operand, method, at, self.scope, index)
+        self.facts.special_calls.append(special_call)
+        return special_call
 
 
 def variable_of(name: Name) -> Variable | None:

@@ -5,17 +5,19 @@ import re
 from tree_sitter import Node as Syntax
 
 from regraft.asg.extract.bindings import store
-from regraft.asg.extract.facts import Function, Guard, Import, container
+from regraft.asg.extract.facts import Function, Guard, ImportedName, container
 from regraft.asg.extract.reader import Reader, reads
 from regraft.asg.syntax import parts
 
 _ERROR_NAME = re.compile(r"\w*(?:Error|Exception)\b")
 
 
-def _imported(reader: Reader, path: Syntax) -> Import:
+def _imported(reader: Reader, path: Syntax) -> ImportedName:
     module = "".join(reader.text(path).replace("\\", "").split())
     deferred = reader.scope.caller.kind == "function"
-    found = Import(module, path.start_byte, path.end_byte, reader.scope, reader.holder, deferred, reader.type_checking)
+    found = ImportedName(
+        module, path.start_byte, path.end_byte, reader.scope, reader.holder, deferred, reader.type_checking
+    )
     reader.facts.imports.append(found)
     return found
 

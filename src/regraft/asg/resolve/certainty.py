@@ -4,7 +4,18 @@ import re
 from collections.abc import Sequence
 from functools import cache
 
-from regraft.asg.extract.facts import Attribute, Call, Class, Expression, Facts, Function, Name, Super, Typed, Variable
+from regraft.asg.extract.facts import (
+    Attribute,
+    CallSite,
+    Class,
+    Expression,
+    Facts,
+    Function,
+    Name,
+    Super,
+    Typed,
+    Variable,
+)
 from regraft.asg.resolve.classes import Base, Classes, known_type
 from regraft.asg.resolve.flow import Flow
 from regraft.asg.resolve.layout import External, Module
@@ -52,7 +63,7 @@ class Certainty:
             return self._only(self._names.of_name(expression))
         if type(expression) is Attribute:
             return self._attribute(self.sure(expression.object), expression.name)
-        if type(expression) is Call:
+        if type(expression) is CallSite:
             return self._made(expression)
         if type(expression) is Function:
             return expression
@@ -89,7 +100,7 @@ class Certainty:
             bases = [base for base in bases if base is not owner.type]
         return self._opened.isdisjoint(bases) and not any(_may_have(base, name) for base in bases)
 
-    def callee(self, call: Call) -> Function | None:
+    def callee(self, call: CallSite) -> Function | None:
         """The one function whose own signature the call has to fit."""
         found = self.sure(call.function)
         if type(found) is Object and not found.instance and self._is_plain(found.type):
@@ -110,7 +121,7 @@ class Certainty:
         is_abstract = defined.is_mixin or External("abc.ABC") in self._classes.bases(defined)
         return is_abstract or bool(_MEANT_AS_BASE.search(defined.definition.qualname))
 
-    def _made(self, call: Call) -> Sure:
+    def _made(self, call: CallSite) -> Sure:
         found = self.sure(call.function)
         if type(found) is not Object or found.instance or self._classes.lookup(found.type, "__new__", False, False):
             return None

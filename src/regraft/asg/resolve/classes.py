@@ -9,7 +9,17 @@ from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache
 
-from regraft.asg.extract.facts import Attribute, Class, Container, Either, Expression, Import, Name, Typed, Variable
+from regraft.asg.extract.facts import (
+    Attribute,
+    Class,
+    Container,
+    Either,
+    Expression,
+    ImportedName,
+    Name,
+    Typed,
+    Variable,
+)
 from regraft.asg.resolve.layout import External, Module
 from regraft.asg.resolve.names import Names, Origin
 
@@ -65,7 +75,7 @@ class Classes:
             if type(owner) is Class:
                 return self._only(self._along(self.order(owner), expression.name))
             return self._only(self._names.member(owner, expression.name)) if type(owner) is Module else None
-        if type(expression) is Import:
+        if type(expression) is ImportedName:
             return self._only(self._names.of_import(expression))
         return expression if type(expression) is Class else None
 

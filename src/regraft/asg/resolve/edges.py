@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from regraft.asg.extract.facts import Attribute, Call, Class, Definition, Expression, Import, Name, Variable
+from regraft.asg.extract.facts import Attribute, CallSite, Class, Definition, Expression, ImportedName, Name, Variable
 from regraft.asg.resolve.layout import External, Missing, Module
 from regraft.asg.resolve.names import Origin
 from regraft.asg.resolve.program import Program
@@ -37,7 +37,7 @@ class _Edges:
             self._attribute(attribute)
         for call in self._facts.calls:
             self._call(call)
-        self._operations()
+        self._special_calls()
 
     def _add(self, source: Definition, target: str, kind: EdgeKind, at: int) -> None:
         self.found.append(Edge(self._ids[source], target, kind, self._line_of(at)))
@@ -52,7 +52,7 @@ class _Edges:
                     target = self._ids[base.definition] if isinstance(base, Class) else self._nodes.of(base)
                     self._add(defined.definition, target, "inherits", written.start)
 
-    def _import(self, imported: Import) -> None:
+    def _import(self, imported: ImportedName) -> None:
         found = self._program.names.found[imported]
         if isinstance(found, Missing):
             return
@@ -91,14 +91,14 @@ class _Edges:
             if read := member.plain + member.binding if member.getters or use.role == "called" else member.origins:
                 self._reads(use, read)
 
-    def _call(self, call: Call) -> None:
+    def _call(self, call: CallSite) -> None:
         if call.kind == "partial":
             return
         values = self._program.flow.called.get(call)
         for target in self._called(call.function, self._values(call.function) if values is None else values, True):
             self._add(call.scope.caller, target, "calls", call.start)
         if call.kind == "decorator":
-            named = call.function.function if type(call.function) is Call else call.function
+            named = call.function.function if type(call.function) is CallSite else call.function
             for decorator in self._called(named, self._values(named), with_init=False):
                 self.found.append(Edge(decorator, self._ids[call.holder], "decorates", self._line_of(call.start)))
 
@@ -116,11 +116,11 @@ class _Edges:
                 targets.append(self._ids[callee.function.definition])
         return targets
 
-    def _operations(self) -> None:
-        for operation in self._facts.operations:
-            operands = self._values(operation.operand)
+    def _special_calls(self) -> None:
+        for special_call in self._facts.special_calls:
+            operands = self._values(special_call.operand)
             for operand in operands if len(operands) <= MAX_OPERANDS else ():
                 if type(operand) is Object and operand.instance:
-                    for method in self._members.special(operand, operation.method):
+                    for method in self._members.special(operand, special_call.method):
                         target = self._ids[method.function.definition]
-                        self._add(operation.scope.caller, target, "calls", operation.start)
+                        self._add(special_call.scope.caller, target, "calls", special_call.start)

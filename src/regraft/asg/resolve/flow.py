@@ -7,16 +7,16 @@ from typing import Any
 from regraft.asg.extract.facts import (
     Assignment,
     Attribute,
-    Call,
+    CallSite,
     Class,
     Container,
     Either,
     Expression,
     Facts,
     Function,
-    Import,
+    ImportedName,
     Name,
-    Operation,
+    SpecialCall,
     Super,
     Typed,
     TypeOf,
@@ -33,7 +33,7 @@ MAX_VALUES = 64
 MAX_INSTANCES = 8
 # More than any function takes; it keeps `f = partial(f, x)` finite.
 _MAX_GIVEN = 9
-Step = Assignment | Call
+FlowStep = Assignment | CallSite
 Values = Sequence[Value]
 
 
@@ -42,22 +42,22 @@ class Flow:
         self._names, self._classes, self._members = names, classes, members
         self._cells: dict[Variable, Values] = {}
         # What each call with arguments calls, as it was last worked out.
-        self.called: dict[Call, Values] = {}
+        self.called: dict[CallSite, Values] = {}
         self._overfull: set[Variable] = set()
         # The steps to take again when a variable gains a value.
-        self._readers: defaultdict[Variable, list[Step]] = defaultdict(list)
-        self._step: Step | None = None
-        self._pending: dict[Step, None] = {}
+        self._readers: defaultdict[Variable, list[FlowStep]] = defaultdict(list)
+        self._step: FlowStep | None = None
+        self._pending: dict[FlowStep, None] = {}
         self._rules: dict[type, Callable[[Any], Values]] = {
             Name: self._name,
             Attribute: self._attribute,
-            Call: self._result,
-            Operation: self._operation,
+            CallSite: self._result,
+            SpecialCall: self._special_call,
             Typed: self._typed,
             Variable: self._read,
             Function: lambda function: () if function.definition.overload else (function,),
             Class: lambda defined: (Object(defined, False, True),),
-            Import: lambda imported: self._of_origins(names.of_import(imported)),
+            ImportedName: lambda imported: self._of_origins(names.of_import(imported)),
             Either: lambda either: [value for option in either.options for value in self.values(option)],
             Container: lambda container: held(self.values(container.content), container.slot),
             TypeOf: lambda of: [Object(found.type, False, found.exact) for found in self._objects(of.operand, True)],
@@ -70,7 +70,7 @@ class Flow:
 
     def _solve(self, files: Sequence[Facts]) -> None:
         # What depends on little goes first, which spares most steps a second turn.
-        turns: dict[type, list[Step]] = {Function: [], Class: [], Typed: [], Import: [], Name: []}
+        turns: dict[type, list[FlowStep]] = {Function: [], Class: [], Typed: [], ImportedName: [], Name: []}
         for facts in files:
             for assignment in facts.assignments:
                 turns.get(type(assignment.value), turns[Name]).append(assignment)
@@ -79,7 +79,7 @@ class Flow:
         while steps:
             for step in steps:
                 self._step = step
-                if isinstance(step, Call):
+                if isinstance(step, CallSite):
                     self._pass_arguments(step)
                 elif values := self._rules[type(step.value)](step.value):
                     self._assign(step.target, values)
@@ -125,7 +125,7 @@ class Flow:
             if type(origin) is Variable and is_data and not self._classes.is_declared(origin.annotation):
                 self._add(origin, values)
 
-    def _pass_arguments(self, call: Call) -> None:
+    def _pass_arguments(self, call: CallSite) -> None:
         self.called[call] = called = self._rules[type(call.function)](call.function)
         for value in called:
             for callee in self._members.callees(value):
@@ -167,7 +167,7 @@ class Flow:
                     values.append(bound(value, is_instance(owner)))
         return values if len(values) < 2 else _distinct(values)
 
-    def _result(self, call: Call) -> Values:
+    def _result(self, call: CallSite) -> Values:
         called = self._rules[type(call.function)](call.function)
         if not called:
             return ()
@@ -185,7 +185,7 @@ class Flow:
             values += self.values(argument)
         return values if len(values) < 2 else _distinct(values)
 
-    def _returned(self, call: Call, callee: Bound) -> Values:
+    def _returned(self, call: CallSite, callee: Bound) -> Values:
         if call.kind == "partial":
             return [Bound(callee.function, min(callee.given + len(call.arguments), _MAX_GIVEN))]
         values = self._read(callee.function.result)
@@ -194,18 +194,18 @@ class Flow:
             return [value for value in values if type(value) is Object or _is_inside(value, callee.function)]
         return values
 
-    def _operation(self, operation: Operation) -> Values:
+    def _special_call(self, special_call: SpecialCall) -> Values:
         values: list[Value] = []
-        for value in self._rules[type(operation.operand)](operation.operand):
+        for value in self._rules[type(special_call.operand)](special_call.operand):
             if type(value) is Held:
-                values += taken(value, operation.method, operation.index)
+                values += taken(value, special_call.method, special_call.index)
             elif type(value) is Object and not value.instance:
                 # `Stack[int]` is still the class.
-                values += [value] if operation.method == "__getitem__" else []
-            elif type(value) is Object and operation.method.startswith("__"):
-                methods = self._members.special(value, operation.method)
+                values += [value] if special_call.method == "__getitem__" else []
+            elif type(value) is Object and special_call.method.startswith("__"):
+                methods = self._members.special(value, special_call.method)
                 results = [found for method in methods for found in self._read(method.function.result)]
-                is_iteration = operation.method == "__iter__"
+                is_iteration = special_call.method == "__iter__"
                 values += [found.value for found in results if type(found) is Held] if is_iteration else results
         return values if len(values) < 2 else _distinct(values)
 
@@ -226,7 +226,7 @@ def _distinct(values: Values) -> Values:
     return distinct if len(distinct) <= MAX_VALUES else ()
 
 
-def _matched(call: Call, callee: Bound) -> Iterable[tuple[Variable, Expression | None]]:
+def _matched(call: CallSite, callee: Bound) -> Iterable[tuple[Variable, Expression | None]]:
     pairs = list(zip(callee.function.positional[callee.given :], call.arguments))  # noqa: B905 (a keyword is slow)
     for given in call.keywords:
         if parameter := callee.function.keywords.get(given.name):
@@ -234,7 +234,7 @@ def _matched(call: Call, callee: Bound) -> Iterable[tuple[Variable, Expression |
     return pairs
 
 
-def _echoed(call: Call, callee: Bound) -> dict[Expression | None, None]:
+def _echoed(call: CallSite, callee: Bound) -> dict[Expression | None, None]:
     return {given: None for parameter, given in _matched(call, callee) if parameter in callee.function.echoed}
 
 

@@ -6,7 +6,7 @@ from functools import cache
 
 from msgspec import Struct
 
-from regraft.asg.extract.facts import Facts, Import
+from regraft.asg.extract.facts import Facts, ImportedName
 
 _SOURCE_FOLDERS = ("src", "lib")
 _SAMPLE_FOLDERS = {"test", "tests", "testing", "fixtures", "docs", "examples"}
@@ -64,7 +64,7 @@ class Layout:
         self._elsewhere = cache(self._find_elsewhere)
         self._name_modules()
 
-    def find(self, imported: Import) -> Module | External | Missing:
+    def find(self, imported: ImportedName) -> Module | External | Missing:
         """The module that `import a.b` or `from a.b import ...` names."""
         path = imported.module.lstrip(".")
         parts = [part for part in path.split(".") if part not in ("", "__init__")]
@@ -79,7 +79,7 @@ class Layout:
         found = self._descend(top, parts[1:]) if isinstance(top, Module) else top
         return External(path) if isinstance(found, External) else found
 
-    def find_top(self, imported: Import) -> Module | External:
+    def find_top(self, imported: ImportedName) -> Module | External:
         top, _, rest = imported.module.partition(".")
         found = self._beside(imported.scope.file, top) or self._elsewhere(top, rest or imported.name or "")
         return found if found and (found.used or not found.is_namespace) else External(top)

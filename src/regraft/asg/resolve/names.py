@@ -2,7 +2,7 @@
 
 import builtins
 
-from regraft.asg.extract.facts import Import, Name, Variable
+from regraft.asg.extract.facts import ImportedName, Name, Variable
 from regraft.asg.resolve.layout import External, Layout, Missing, Module
 
 Origin = Variable | Module | External
@@ -15,7 +15,7 @@ _BUILTINS = {name: (External(f"builtins.{name}"),) for name in _BUILTIN_NAMES}
 class Names:
     def __init__(self, layout: Layout) -> None:
         self.layout = layout
-        self.found: dict[Import, Module | External | Missing] = {}
+        self.found: dict[ImportedName, Module | External | Missing] = {}
         self._stars: dict[Module, list[Module | External | Missing]] = {}
         for module in layout.by_file.values():
             for imported in module.facts.imports if module.facts else ():
@@ -41,7 +41,7 @@ class Names:
             self._origins[variable] = self._follow(variable, set())
         return self._origins[variable]
 
-    def of_import(self, imported: Import, seen: set[Variable] | None = None) -> tuple[Origin, ...]:
+    def of_import(self, imported: ImportedName, seen: set[Variable] | None = None) -> tuple[Origin, ...]:
         found = self.found[imported]
         if imported.binds_top:
             return (self.layout.find_top(imported),)
@@ -85,7 +85,7 @@ class Names:
         seen.add(variable)
         origins: list[Origin] = []
         for value in variable.values:
-            origins += self.of_import(value, seen) if type(value) is Import else (variable,)
+            origins += self.of_import(value, seen) if type(value) is ImportedName else (variable,)
         return tuple(dict.fromkeys(origins))
 
     def _member(self, module: Module, name: str, seen: set[Variable]) -> tuple[Origin, ...]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from regraft.asg.extract.facts import Attribute, Call, Definition, Import, Variable
+from regraft.asg.extract.facts import Attribute, CallSite, Definition, ImportedName, Variable
 from regraft.asg.resolve.layout import External, Missing, Module
 from regraft.asg.resolve.program import Program
 from regraft.asg.resolve.values import Object, Parent
@@ -95,7 +95,7 @@ class References:
         for call in self._facts.calls:
             yield from self._keywords(call)
 
-    def _import(self, use: Import) -> Iterator[Reference]:
+    def _import(self, use: ImportedName) -> Iterator[Reference]:
         found = self._names.found[use]
         if isinstance(found, Missing):
             return
@@ -121,7 +121,7 @@ class References:
     def _defines(self, use: Attribute, field: Variable) -> bool:
         return use.role == "stored" and field.bound_at == use.start
 
-    def _keywords(self, call: Call) -> Iterator[Reference]:
+    def _keywords(self, call: CallSite) -> Iterator[Reference]:
         if not call.keywords:
             return
         values = self._program.flow.values(call.function)

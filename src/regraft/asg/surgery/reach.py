@@ -13,7 +13,7 @@ from regraft.asg.syntax import text
 
 
 @dataclass(frozen=True)
-class Access:
+class AttributeUse:
     """An expression such as `text.slugify` that starts at an imported name."""
 
     binding: Binding
@@ -26,10 +26,10 @@ def importers(graph: Graph, path: str) -> list[Binding]:
     return [found for found in near if within(found.imported.path, path)]
 
 
-def accesses(graph: Graph, path: str) -> list[Access]:
+def accesses(graph: Graph, path: str) -> list[AttributeUse]:
     """The expressions that reach the path as an attribute of something imported."""
     near = bindings_with(graph, path.rpartition(".")[2])
-    found = [Access(one, link) for one in near if within(path, root_of(one)) for link in links_to(one, path)]
+    found = [AttributeUse(one, link) for one in near if within(path, root_of(one)) for link in links_to(one, path)]
     unique = {(one.binding.source.path, one.expression.id): one for one in found if one.expression.type == "attribute"}
     return list(unique.values())
 

@@ -60,8 +60,8 @@ def graph(
 
     repo = repo_root(path)
     if observe:
+        from regraft.reflect.engine.location import observed_graph
         from regraft.reflect.engine.settings import amended, repo_settings
-        from regraft.reflect.engine.survey import observed_graph
 
         given = {"python": python, "pytest_args": context.obj or None, "policy": {"backend": backend}}
         built = observed_graph(repo, amended(repo_settings(repo), given))

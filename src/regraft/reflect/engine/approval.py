@@ -28,7 +28,7 @@ def approve(run: Run, *, doubted: bool = False, choice: int | None = None) -> No
     if run.state.decision != "applying" and has_changed(repo, run.store.first_time()):
         check_unchanged(repo, offer.changes, half_written=False)
         run.watcher.notify("The repo has changed since the patch was proven, so the tests are run again.")
-        prove_again(run.state, offer.changes, run.store.outcome(run.state.stages[offer.stage].outcome).variables)
+        prove_again(run.state, offer.changes, run.store.outcome(run.state.versions[offer.version].outcome).variables)
     _write(run, "apply", offer, offer.changes, "applying", "applied")
 
 
@@ -56,7 +56,8 @@ def reject(run: Run) -> None:
     if not offer or run.state.decision not in ("waiting", "none"):
         raise RegraftError(f"Run {run.state.run} has no patch waiting; `regraft undo` takes back an applied one.")
     run.record(
-        "reject", Change("rejected the patch", rejected=(run.state.stages[offer.stage].digest,), decision="rejected")
+        "reject",
+        Change("rejected the patch", rejected=(run.state.versions[offer.version].digest,), decision="rejected"),
     )
 
 

@@ -6,10 +6,10 @@ from msgspec import UNSET, Struct, UnsetType
 from msgspec.structs import replace
 
 from regraft.reflect.engine.settings import Settings
-from regraft.reflect.engine.state import Contender, Decision, Ending, Excuse, Hypothesis, Spent, Stage, State, Work
+from regraft.reflect.engine.state import Contender, Decision, Ending, Excuse, Hypothesis, Spent, State, Version, Work
 from regraft.reflect.gate.verdict import Refusal
 
-Numbered = TypeVar("Numbered", Stage, Hypothesis)
+Numbered = TypeVar("Numbered", Version, Hypothesis)
 # The first few say enough, and every checkpoint holds them.
 _MOST_REFUSED = 5
 _REPLACED = (
@@ -33,8 +33,8 @@ class Change(Struct, frozen=True, omit_defaults=True):
     tests: str = ""
     # Forget what was learnt about the code, and keep what was spent.
     start_over: bool = False
-    # Added to the state. A stage or hypothesis takes the place of the one with its id.
-    stages: tuple[Stage, ...] = ()
+    # Added to the state. A version or hypothesis takes the place of the one with its id.
+    versions: tuple[Version, ...] = ()
     plan: tuple[Hypothesis, ...] = ()
     excused: dict[str, Excuse] = {}
     seen: tuple[str, ...] = ()
@@ -61,7 +61,7 @@ def merged(state: State, change: Change) -> State:
         state = State(**{name: getattr(state, name) for name in kept})
     return replace(
         state,
-        stages=_by_id(state.stages, change.stages),
+        versions=_by_id(state.versions, change.versions),
         plan=_by_id(state.plan, change.plan),
         excused=state.excused | change.excused,
         seen=state.seen + change.seen,

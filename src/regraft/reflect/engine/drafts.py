@@ -8,18 +8,18 @@ from regraft.asg.graph import Graph
 from regraft.asg.schema import Node
 from regraft.reflect.causes.unfinished import is_unfilled
 from regraft.reflect.covering import tests_running
-from regraft.reflect.engine.bench import Bench
-from regraft.reflect.engine.state import Stage
+from regraft.reflect.engine.resources import Resources
+from regraft.reflect.engine.state import Version
 from regraft.reflect.locate.suspect import FailureGroup
 from regraft.sandbox.outcome import Outcome
 
 
-def drafts_in(stage: Stage, bench: Bench) -> list[Node]:
-    repairs, drafts = stage.repairs, list[Node]()
-    now = bench.graph(repairs)
+def drafts_in(version: Version, resources: Resources) -> list[Node]:
+    repairs, drafts = version.repairs, list[Node]()
+    now = resources.graph(repairs)
     for index, repair in enumerate(repairs):
         if repair.is_draft:
-            before, after = bench.graph(repairs[:index]), bench.graph(repairs[: index + 1])
+            before, after = resources.graph(repairs[:index]), resources.graph(repairs[: index + 1])
             drafts += [node for node in now.nodes if node.file and _was_drafted(node.id, before, after)]
     return list(dict.fromkeys(drafts))
 
@@ -30,10 +30,10 @@ def _was_drafted(id: str, before: Graph, after: Graph) -> bool:
     return id in after and is_unfilled(before, before.node(id)) and not is_unfilled(after, after.node(id))
 
 
-def is_skeleton(stage: Stage, bench: Bench) -> bool:
+def is_skeleton(version: Version, resources: Resources) -> bool:
     """Whether its last repair only adds nodes for the model to fill in."""
-    before, after = bench.graph(stage.repairs[:-1]), bench.graph(stage.repairs)
-    is_draft = stage.repairs[-1].is_draft
+    before, after = resources.graph(version.repairs[:-1]), resources.graph(version.repairs)
+    is_draft = version.repairs[-1].is_draft
     return is_draft and any(node.id not in before and is_unfilled(after, node) for node in after.nodes)
 
 

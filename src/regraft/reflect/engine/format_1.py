@@ -3,23 +3,30 @@
 from typing import Any
 
 Json = dict[str, Any]
-_PROMISES = {"structural": 10_000, "missing": 1500, "search": 20, "branch": 4, "rewrite": 0.9}
+_PROMISES = {"structural": 10_000, "missing": 1500, "search": 20, "partial": 4, "rewrite": 0.9}
 
 
 def migrated(old: Json) -> Json:
     """Of a state or a change."""
     new = dict(old)
-    new["stages"] = [_stage(each) for each in old.get("stages", ())]
-    new["plan"] = [each | {"promise": _PROMISES.get(each["proposer"], 1)} for each in old.get("plan", ())]
+    new["versions"] = [_version(each) for each in old.get("stages", ())]
+    new["plan"] = [_renamed(each) | {"promise": _PROMISES.get(each["proposer"], 1)} for each in old.get("plan", ())]
     if work := old.get("work"):
         candidates = work["candidates"] and [_candidate(each) for each in work["candidates"]]
         new["work"] = work | {"candidates": candidates, "finalists": [_finalist(each) for each in work["finalists"]]}
     if contenders := old.get("contenders"):
-        new["contenders"] = [each | {"finalist": _finalist(each["finalist"])} for each in contenders]
+        new["contenders"] = [_renamed(each) | {"finalist": _finalist(each["finalist"])} for each in contenders]
+    if ending := old.get("ending"):
+        offers = {name: ending[name] and _renamed(ending[name]) for name in ("offer", "doubted")}
+        new["ending"] = ending | offers | {"choices": [_renamed(each) for each in ending.get("choices", ())]}
     return new
 
 
-def _stage(old: Json) -> Json:
+def _renamed(old: Json) -> Json:
+    return old | {"version": old["stage"]}
+
+
+def _version(old: Json) -> Json:
     repairs = []
     for each in old["operations"]:
         effect = {"kind": "edit", "node": each["node"], "file": each["candidate"]["patch"][0]["file"]}

@@ -1,4 +1,4 @@
-"""The plan: which hypotheses a stage gives rise to, which one deserves the next turn, and when one is spent."""
+"""The plan: which hypotheses a version gives rise to, which one deserves the next turn, and when one is spent."""
 
 import hashlib
 from collections.abc import Iterator, Sequence
@@ -7,9 +7,9 @@ from msgspec.structs import replace
 
 from regraft.asg.graph import Graph
 from regraft.reflect.covering import node_of_test
-from regraft.reflect.engine.bench import Bench
+from regraft.reflect.engine.resources import Resources
 from regraft.reflect.engine.settings import Settings
-from regraft.reflect.engine.state import Hypothesis, Stage, State
+from regraft.reflect.engine.state import Hypothesis, State, Version
 from regraft.reflect.locate.suspect import FailureGroup, Suspect
 from regraft.reflect.model.absent import NoModel
 from regraft.reflect.model.protocol import Model
@@ -25,32 +25,34 @@ def terms_of(hypothesis: Hypothesis) -> Terms:
     return proposer_named(hypothesis.proposer).terms
 
 
-def situation(state: State, bench: Bench, stage: Stage, tests: tuple[str, ...], suspect: Suspect) -> Situation:
-    outcome = bench.store.outcome(stage.outcome)
+def situation(
+    state: State, resources: Resources, version: Version, tests: tuple[str, ...], suspect: Suspect
+) -> Situation:
+    outcome = resources.store.outcome(version.outcome)
     results = {result.id: result for result in outcome.results}
-    suspects = next((group.suspects for group in stage.groups or () if group.tests == tests), ())
+    suspects = next((group.suspects for group in version.groups or () if group.tests == tests), ())
     failing = tuple(results[test] for test in tests)
-    graph, python = bench.graph(stage.repairs), bench.interpreter(stage)
+    graph, python = resources.graph(version.repairs), resources.interpreter(version)
     return Situation(graph, outcome, failing, suspect, suspects, python, hint=state.settings.hint)
 
 
-def hypotheses_for(state: State, bench: Bench, stage: Stage) -> list[Hypothesis]:
-    """A sub-plan for each group of failures. A question that was put at an earlier stage is not put afresh."""
-    lineage = {earlier.id for earlier in state.lineage(stage)}
-    asked = {old.question: old for old in state.plan if old.stage in lineage and old.status != "kept"}
-    model = bench.fetched_model if state.model and bench.model else bench.model
+def hypotheses_for(state: State, resources: Resources, version: Version) -> list[Hypothesis]:
+    """A sub-plan for each group of failures. A question that was put at an earlier version is not put afresh."""
+    lineage = {earlier.id for earlier in state.lineage(version)}
+    asked = {old.question: old for old in state.plan if old.version in lineage and old.status != "kept"}
+    model = resources.fetched_model if state.model and resources.model else resources.model
     found: list[Hypothesis] = []
-    for group, suspect in _groups_to_plan(state, bench, stage):
-        first = situation(state, bench, stage, group.tests, suspect)
+    for group, suspect in _groups_to_plan(state, resources, version):
+        first = situation(state, resources, version, group.tests, suspect)
         leads = [
             (each, lead) for each in _wanted(state.settings, model) for lead in each.leads(first, model or NoModel())
         ]
         for proposer, lead in sorted(leads, key=lambda pair: -pair[1].promise):
-            question = _question(first.graph, stage, group.tests, lead.suspect, proposer.name)
+            question = _question(first.graph, version, group.tests, lead.suspect, proposer.name)
             exchanges = asked[question].exchanges if question in asked else ()
             if len(exchanges) < proposer.terms.attempts:
                 id = len(state.plan) + len(found)
-                new = Hypothesis(id, stage.id, group.tests, lead.suspect, proposer.name, lead.promise, question)
+                new = Hypothesis(id, version.id, group.tests, lead.suspect, proposer.name, lead.promise, question)
                 found.append(replace(new, exchanges=exchanges))
     return found
 
@@ -66,8 +68,8 @@ def hypotheses_blaming(state: State, graph: Graph, asking: Hypothesis, nodes: Se
             found.append(replace(old, suspect=replace(old.suspect, score=score)))
             continue
         id = len(state.plan) + sum(each.id >= len(state.plan) for each in found)
-        question = _question(graph, state.stages[asking.stage], asking.tests, suspect, asking.proposer)
-        found.append(Hypothesis(id, asking.stage, asking.tests, suspect, asking.proposer, asking.promise, question))
+        question = _question(graph, state.versions[asking.version], asking.tests, suspect, asking.proposer)
+        found.append(Hypothesis(id, asking.version, asking.tests, suspect, asking.proposer, asking.promise, question))
     return found
 
 
@@ -77,25 +79,25 @@ def turns_beside(state: State, hypothesis: Hypothesis) -> list[Hypothesis]:
 
 
 def is_same_group(one: Hypothesis, other: Hypothesis) -> bool:
-    return (one.stage, one.tests[0]) == (other.stage, other.tests[0])
+    return (one.version, one.tests[0]) == (other.version, other.tests[0])
 
 
-def _groups_to_plan(state: State, bench: Bench, stage: Stage) -> list[tuple[FailureGroup, Suspect]]:
-    groups = list(stage.groups or ())
-    if stage.parent is not None and stage.origin is not None and state.stages[stage.parent].weight:
-        # A side branch is about the failures that it moved. The rest stay with its parent.
-        others = state.stages[stage.parent].failures.keys() - set(state.plan[stage.origin].tests)
+def _groups_to_plan(state: State, resources: Resources, version: Version) -> list[tuple[FailureGroup, Suspect]]:
+    groups = list(version.groups or ())
+    if version.parent is not None and version.origin is not None and state.versions[version.parent].weight:
+        # A partial version is about the failures that it moved. The rest stay with its parent.
+        others = state.versions[version.parent].failures.keys() - set(state.plan[version.origin].tests)
         groups = [group for group in groups if not others.issuperset(group.tests)]
-    planned = [(group, suspect) for group in groups if (suspect := _first_suspect(bench, stage, group))]
+    planned = [(group, suspect) for group in groups if (suspect := _first_suspect(resources, version, group))]
     return planned[: MOST_GROUPS if state.settings.strategy == "graph" else 1]
 
 
-def _first_suspect(bench: Bench, stage: Stage, group: FailureGroup) -> Suspect | None:
+def _first_suspect(resources: Resources, version: Version, group: FailureGroup) -> Suspect | None:
     """Tests that reach no code may be waiting for some to be written, so they stand in for it."""
     if group.suspects:
         return group.suspects[0]
-    result = next(each for each in bench.store.outcome(stage.outcome).results if each.id == group.tests[0])
-    test = node_of_test(bench.graph(stage.repairs), result)
+    result = next(each for each in resources.store.outcome(version.outcome).results if each.id == group.tests[0])
+    test = node_of_test(resources.graph(version.repairs), result)
     return Suspect(test.id, test.file, test.qualname, 1, (), "It reaches no code.") if test else None
 
 
@@ -106,16 +108,16 @@ def _wanted(settings: Settings, model: Model | None) -> Iterator[Proposer]:
             yield proposer
 
 
-def _question(graph: Graph, stage: Stage, tests: Sequence[str], suspect: Suspect, proposer: str) -> str:
+def _question(graph: Graph, version: Version, tests: Sequence[str], suspect: Suspect, proposer: str) -> str:
     # Asking without a model is cheap, and may go better once other code has changed.
-    where = stage.failures[tests[0]] if proposer_named(proposer).terms.asks_model else stage.id
+    where = version.failures[tests[0]] if proposer_named(proposer).terms.asks_model else version.id
     node = graph.node(suspect.node)
     code = graph.sources[node.file].code[node.start_byte : node.end_byte]
     return hashlib.sha256(ascii((proposer, tests[0], where, node.id, code)).encode()).hexdigest()[:12]
 
 
 def priority(state: State, hypothesis: Hypothesis) -> float:
-    worth = hypothesis.promise * state.stages[hypothesis.stage].weight
+    worth = hypothesis.promise * state.versions[hypothesis.version].weight
     # Each attempt is less likely to succeed than the last, but a later pass is also cheaper than a first.
     return worth * hypothesis.suspect.score / (1 + len(hypothesis.exchanges))
 

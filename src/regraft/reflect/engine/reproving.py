@@ -7,7 +7,7 @@ from pathlib import Path
 from regraft.asg.diff import FileChange
 from regraft.errors import RegraftError
 from regraft.reflect.engine import home
-from regraft.reflect.engine.bench import open_sandbox
+from regraft.reflect.engine.resources import open_sandbox
 from regraft.reflect.engine.state import State
 from regraft.reflect.gate.verdict import headline
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable
 
-from regraft.reflect.engine.bench import Bench
 from regraft.reflect.engine.change import Change
 from regraft.reflect.engine.contest import due
 from regraft.reflect.engine.plan import terms_of
+from regraft.reflect.engine.resources import Resources
 from regraft.reflect.engine.state import State
 from regraft.reflect.engine.steps.audit import audit
 from regraft.reflect.engine.steps.conclude import conclude
@@ -17,7 +17,7 @@ from regraft.reflect.engine.steps.propose import propose
 from regraft.reflect.engine.steps.screen import screen
 from regraft.reflect.engine.steps.weigh import weigh
 
-Step = Callable[[State, Bench], Change]
+Step = Callable[[State, Resources], Change]
 
 
 def route(state: State) -> Step | None:
@@ -27,12 +27,12 @@ def route(state: State) -> Step | None:
     if state.stop:
         # What passed at the last moment is still weighed and proven, in the time that was kept for it.
         return (state.seconds_left > 0 and not state.unlocated and _route_contenders(state)) or conclude
-    if not state.stages:
+    if not state.versions:
         return observe
     if state.work:
         return _route_work(state)
-    if stage := state.unlocated:
-        return locate if stage.traced else observe
+    if version := state.unlocated:
+        return locate if version.traced else observe
     return _route_contenders(state) or plan
 
 

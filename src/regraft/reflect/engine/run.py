@@ -11,9 +11,9 @@ from msgspec.structs import replace
 
 from regraft.errors import RegraftError
 from regraft.reflect.engine import home
-from regraft.reflect.engine.bench import Bench
 from regraft.reflect.engine.change import Change, merged
 from regraft.reflect.engine.contest import to_weigh_again
+from regraft.reflect.engine.resources import Resources
 from regraft.reflect.engine.route import Step, route
 from regraft.reflect.engine.settings import Settings, amended
 from regraft.reflect.engine.state import Ending, State
@@ -51,26 +51,28 @@ class Run:
     def advance(self) -> None:
         """Take steps until the run ends. An error ends it too, in a way that `go_on` takes back."""
         try:
-            with Bench(home.repo_root(self.state.repo), self.state.settings, self.store, self.watcher.notify) as bench:
-                if self.state.fingerprint and self.state.fingerprint != bench.fingerprint:
+            with Resources(
+                home.repo_root(self.state.repo), self.state.settings, self.store, self.watcher.notify
+            ) as resources:
+                if self.state.fingerprint and self.state.fingerprint != resources.fingerprint:
                     self.watcher.notify("The repo has changed since this run last saw it, so it is observed again.")
                     self.record("resume", Change("the repo has changed", start_over=True))
                 while step := route(self.state):
                     self.watcher.starting(step.__name__, self.state)
                     try:
-                        self.record(step.__name__, self._take(step, bench))
+                        self.record(step.__name__, self._take(step, resources))
                     except RegraftError as error:
                         # An error must not cost the user a patch that passes.
-                        ending = with_doubted(self.state, bench, Ending("error", str(error)))
+                        ending = with_doubted(self.state, resources, Ending("error", str(error)))
                         self.record("error", Change(str(error), ending=ending))
         except RegraftError as error:
             self.record("error", Change(str(error), ending=Ending("error", str(error))))
 
-    def _take(self, step: Step, bench: Bench) -> Change:
+    def _take(self, step: Step, resources: Resources) -> Change:
         started = time.monotonic()
-        bench.deadline = started + self.state.seconds_left
+        resources.deadline = started + self.state.seconds_left
         try:
-            change = step(self.state, bench)
+            change = step(self.state, resources)
         except OutOfTime as error:
             on_what = f" on {error}" if error.args else ""
             stop = f"The budget of {self.state.settings.max_seconds:g} seconds is spent{on_what}."
@@ -96,7 +98,7 @@ def _reopened(state: State, settings: Settings) -> Change:
     other_model = (settings.model, settings.model_name) != (old.model, old.model_name)
     summary = "with other settings" if settings != old else "after an error"
     change = Change(summary, settings=settings, model="" if other_model else UNSET, model_error="")
-    mendable = any(stage.weight and state.to_mend(stage) for stage in state.stages)
+    mendable = any(version.weight and state.to_mend(version) for version in state.versions)
     if state.ending and state.ending.status == "repaired" and state.decision == "waiting":
         return change
     if settings.policy != old.policy or not mendable or state.decision in ("rejected", "undone"):
@@ -104,12 +106,12 @@ def _reopened(state: State, settings: Settings) -> Change:
     change = replace(change, stop="", ending=None, decision="none")
     if not other_model and settings.hint == old.hint:
         return change
-    # The questions are new ones now, so each live stage gets a new plan.
+    # The questions are new ones now, so each live version gets a new plan.
     return replace(
         change,
         work=None,
         contenders=to_weigh_again(state.contenders),
-        stages=tuple(replace(stage, groups=None) for stage in state.stages if stage.weight),
+        versions=tuple(replace(version, groups=None) for version in state.versions if version.weight),
         plan=tuple(
             replace(each, question="", status="pruned", note="planned again")
             if each.status == "open"

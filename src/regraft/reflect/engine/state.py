@@ -17,8 +17,8 @@ Status = Literal["passing", "repaired", "partial", "unrepaired", "error"]
 Decision = Literal["none", "waiting", "applying", "applied", "rejected", "undoing", "undone"]
 
 
-class Stage(Struct, frozen=True):
-    """The code at one point of the plan: the repo as found, or an earlier stage after a repair that was audited."""
+class Version(Struct, frozen=True):
+    """The code at one point of the plan: the repo as found, or an earlier version after a repair that was audited."""
 
     id: int
     # The key of its stored Outcome.
@@ -34,12 +34,12 @@ class Stage(Struct, frozen=True):
     audits: tuple[Audit, ...] = ()
     # How many tests pass here that did not in the repo as found.
     mended: int = 0
-    # How much of the budget its hypotheses deserve, beside those of other stages. At 0 nothing is built on it.
+    # How much of the budget its hypotheses deserve, beside those of other versions. At 0 nothing is built on it.
     weight: float = 1.0
     traced: bool = False
     # None until the failures are located.
     groups: tuple[FailureGroup, ...] | None = None
-    # What parts its last repair from rivals. The index of each choice is a stage.
+    # What parts its last repair from rivals. The index of each choice is a version.
     question: Question | None = None
 
     @property
@@ -50,15 +50,15 @@ class Stage(Struct, frozen=True):
 
 
 class Hypothesis(Struct, frozen=True):
-    """These failures, at this stage, are mended at this node by this proposer."""
+    """These failures, at this version, are mended at this node by this proposer."""
 
     id: int
-    stage: int
+    version: int
     tests: tuple[str, ...]
     suspect: Suspect
     proposer: str
     promise: float
-    # The same for hypotheses of different stages that would put the same question.
+    # The same for hypotheses of different versions that would put the same question.
     question: str
     status: Literal["open", "kept", "pruned"] = "open"
     note: str = ""
@@ -88,7 +88,7 @@ class Contender(Struct, frozen=True):
     # The "best" of them is one that was weighed and not believed.
     status: Literal["new", "to prove", "weighed", "best"] = "new"
     # None until it is proven.
-    stage: int | None = None
+    version: int | None = None
 
 
 class Spent(Struct, frozen=True):
@@ -105,7 +105,7 @@ class Spent(Struct, frozen=True):
 class Offer(Struct, frozen=True):
     """A patch as the user gets it: whole files, so that applying it needs nothing else."""
 
-    stage: int
+    version: int
     changes: tuple[FileChange, ...]
     doubt: str = ""
     # The test that would settle the doubt.
@@ -142,9 +142,9 @@ class State(Struct, frozen=True):
     forked_from: str = ""
     backend: str = ""
     model: str = ""
-    # Of the repo's code when the first stage was observed.
+    # Of the repo's code when the first version was observed.
     fingerprint: str = ""
-    stages: tuple[Stage, ...] = ()
+    versions: tuple[Version, ...] = ()
     plan: tuple[Hypothesis, ...] = ()
     work: Work | None = None
     contenders: tuple[Contender, ...] = ()
@@ -152,7 +152,7 @@ class State(Struct, frozen=True):
     excused: dict[str, Excuse] = {}
     # Digests of the candidates that have been tried.
     seen: tuple[str, ...] = ()
-    # Digests of the stages that the user turned down.
+    # Digests of the versions that the user turned down.
     rejected: tuple[str, ...] = ()
     spent: Spent = Spent()
     # Why the tests fail, where that is known, in sentences for the user.
@@ -164,32 +164,32 @@ class State(Struct, frozen=True):
     ending: Ending | None = None
     decision: Decision = "none"
 
-    def lineage(self, stage: Stage) -> list[Stage]:
-        """A stage and those that it was built on, the latest first."""
-        return [stage] if stage.parent is None else [stage, *self.lineage(self.stages[stage.parent])]
+    def lineage(self, version: Version) -> list[Version]:
+        """A version and those that it was built on, the latest first."""
+        return [version] if version.parent is None else [version, *self.lineage(self.versions[version.parent])]
 
-    def origin_of(self, stage: Stage) -> tuple[Hypothesis, Stage]:
-        """The hypothesis that led to a stage, and the stage that it was built on."""
-        assert stage.origin is not None
-        hypothesis = self.plan[stage.origin]
-        return hypothesis, self.stages[hypothesis.stage]
+    def origin_of(self, version: Version) -> tuple[Hypothesis, Version]:
+        """The hypothesis that led to a version, and the version that it was built on."""
+        assert version.origin is not None
+        hypothesis = self.plan[version.origin]
+        return hypothesis, self.versions[hypothesis.version]
 
-    def to_mend(self, stage: Stage) -> list[str]:
-        return [test for test in stage.failures if test not in self.excused]
+    def to_mend(self, version: Version) -> list[str]:
+        return [test for test in version.failures if test not in self.excused]
 
     @property
-    def unlocated(self) -> Stage | None:
-        return next((stage for stage in self.stages if stage.weight and stage.groups is None), None)
+    def unlocated(self) -> Version | None:
+        return next((version for version in self.versions if version.weight and version.groups is None), None)
 
     @property
     def to_prove(self) -> Contender | None:
         return next((each for each in self.contenders if each.status == "to prove"), None)
 
     @property
-    def in_hand(self) -> tuple[Work, Hypothesis, Stage]:
+    def in_hand(self) -> tuple[Work, Hypothesis, Version]:
         assert self.work
         hypothesis = self.plan[self.work.hypothesis]
-        return self.work, hypothesis, self.stages[hypothesis.stage]
+        return self.work, hypothesis, self.versions[hypothesis.version]
 
     @property
     def seconds_left(self) -> float:

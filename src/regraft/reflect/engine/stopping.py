@@ -10,7 +10,7 @@ def why_nothing_is_left(state: State) -> str:
     asked = [each for each in state.plan if terms_of(each).asks_model and each.exchanges]
     if any(each.note == LIKELY_PATCH for each in state.plan):
         return "More tries could not settle what the tests leave open."
-    if not any(group.suspects for stage in state.stages for group in stage.groups or ()) and not asked:
+    if not any(group.suspects for version in state.versions for group in version.groups or ()) and not asked:
         return "The failing tests reach no code that may be edited."
     if state.settings.model == "none":
         return "Everything that needs no model was tried."

@@ -69,10 +69,10 @@ class Store:
             self._db = sqlite3.connect(f"{path.as_uri()}?mode={'rwc' if create else 'rw'}", uri=True, timeout=30)
             if create:
                 self._db.executescript(_SCHEMA)
-            (version,) = self._db.execute("PRAGMA user_version").fetchone()
-        if version > FORMAT_VERSION:
+            (format,) = self._db.execute("PRAGMA user_version").fetchone()
+        if format > FORMAT_VERSION:
             self._db.close()
-            raise RegraftError(f"{path} was written by a newer regraft (format {version}): upgrade to open it.")
+            raise RegraftError(f"{path} was written by a newer regraft (format {format}): upgrade to open it.")
 
     def __enter__(self) -> Self:
         return self

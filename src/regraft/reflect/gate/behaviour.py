@@ -9,7 +9,7 @@ from regraft.asg.schema import Node
 from regraft.asg.source import Source
 from regraft.asg.surgery.performing import edited_nodes
 from regraft.asg.syntax import text
-from regraft.reflect.gate.ground import Ground
+from regraft.reflect.gate.context import TrialContext
 from regraft.reflect.gate.revision import functions_of, revisions
 from regraft.sandbox.messages import Functions
 from regraft.sandbox.outcome import Sample, TestResult
@@ -36,7 +36,7 @@ class Behaviour:
 
 
 @dataclass(frozen=True)
-class Version:
+class Comparison:
     """What the functions at some places do, without a patch and with it."""
 
     places: tuple[Place, ...]
@@ -54,7 +54,7 @@ class Version:
         varied = [pair for pair in self.pairs if pair[0].origin]
         return sum(differ(*pair) for pair in varied) / max(1, len(varied))
 
-    def agrees_with(self, other: "Version") -> bool:
+    def agrees_with(self, other: "Comparison") -> bool:
         """Patches to different functions cannot both be the fix, however alike their results."""
         return not set(self.places).isdisjoint(other.places) and not self.after.differences(other.after)
 
@@ -74,15 +74,15 @@ def place_of(sample: Sample) -> Place:
 class Behaviours:
     """Samples each version of the code once."""
 
-    def __init__(self, ground: Ground) -> None:
-        self.ground = ground
+    def __init__(self, context: TrialContext) -> None:
+        self.context = context
         self._results: dict[tuple[Patch, tuple[Place, ...]], tuple[TestResult, ...]] = {}
         # The keys of calls that do not give the same result twice.
         self._unsteady: set[str] = set()
 
     def places(self, patch: Patch) -> tuple[Place, ...]:
         """The functions that a patch changes, and those that read the variables that it changes."""
-        graph, found = self.ground.graph, list[Place]()
+        graph, found = self.context.graph, list[Place]()
         for revision in revisions(graph.sources, patch):
             before, after = functions_of(revision.before), functions_of(revision.after)
             for name in after:
@@ -93,15 +93,15 @@ class Behaviours:
             found += [(reader.file, reader.qualname) for reader in readers if reader.kind == "function"]
         # Only a file that is there with the patch and without it has two behaviours to compare.
         kept = [place for place in dict.fromkeys(found) if place[0] in graph.sources]
-        editable = [place for place in kept if place[0] not in self.ground.protected]
-        editable.sort(key=lambda place: not self._lines_run(self.ground.targets[0], [place]))
+        editable = [place for place in kept if place[0] not in self.context.protected]
+        editable.sort(key=lambda place: not self._lines_run(self.context.targets[0], [place]))
         return tuple(sorted(editable[:_MOST_FUNCTIONS]))
 
-    def versions(self, patches: Sequence[Patch]) -> list[Version]:
+    def comparisons(self, patches: Sequence[Patch]) -> list[Comparison]:
         places = {patch: self.places(patch) for patch in patches}
         for shared in dict.fromkeys(places.values()):
             self.after([patch for patch in patches if places[patch] == shared], shared)
-        return [Version(places[p], self.before(places[p]), self.after([p], places[p])[0]) for p in patches]
+        return [Comparison(places[p], self.before(places[p]), self.after([p], places[p])[0]) for p in patches]
 
     def before(self, places: tuple[Place, ...]) -> Behaviour:
         if ((), places) not in self._results:
@@ -117,14 +117,14 @@ class Behaviours:
         return [self._behaviour(self._results[patch, places]) for patch in patches]
 
     def _run(self, patches: Sequence[Patch], places: tuple[Place, ...]) -> list[tuple[TestResult, ...]]:
-        ground, tests = self.ground, self._tests(places)
+        context, tests = self.context, self._tests(places)
         trials = []
         for patch in patches:
-            sources = {**ground.graph.sources, **patched(ground.graph.sources, patch)}
+            sources = {**context.graph.sources, **patched(context.graph.sources, patch)}
             # To wait for a test that hangs would show nothing.
-            ending = tuple(test for test in tests if patch or ground.results[test].status != "hung")
-            trials.append(Trial(ground.files_after(patch), (), ending, functions_at(sources, places)))
-        return ground.try_all(trials) if places and tests else [()] * len(trials)
+            ending = tuple(test for test in tests if patch or context.results[test].status != "hung")
+            trials.append(Trial(context.files_after(patch), (), ending, functions_at(sources, places)))
+        return context.try_all(trials) if places and tests else [()] * len(trials)
 
     def _behaviour(self, results: Sequence[TestResult]) -> Behaviour:
         samples: dict[str, Sample] = {}
@@ -133,26 +133,26 @@ class Behaviours:
             for sample in result.samples:
                 if differ(samples.setdefault(sample.key, sample), sample):
                     self._unsteady.add(sample.key)
-                if result.id not in self.ground.targets:
+                if result.id not in self.context.targets:
                     unrelated.add(sample.key)
         steady = {key: sample for key, sample in samples.items() if key not in self._unsteady}
         return Behaviour(steady, frozenset(unrelated))
 
     def _tests(self, places: Sequence[Place]) -> tuple[str, ...]:
         """The first failing tests, and passing ones that between them take many paths through the functions."""
-        ground = self.ground
-        failing = [test for test in ground.targets if ground.results[test].kind != "collection"][:_MOST_FAILING]
-        paths = {test: lines for test in sorted(ground.outcome.passed) if (lines := self._lines_run(test, places))}
+        context = self.context
+        failing = [test for test in context.targets if context.results[test].kind != "collection"][:_MOST_FAILING]
+        paths = {test: lines for test in sorted(context.outcome.passed) if (lines := self._lines_run(test, places))}
         chosen: list[str] = []
         covered: set[tuple[str, int]] = set()
         while paths and len(chosen) < _MOST_PASSING:
-            best = max(paths, key=lambda test: (len(paths[test] - covered), ground.likeness(test)))
+            best = max(paths, key=lambda test: (len(paths[test] - covered), context.likeness(test)))
             covered |= paths.pop(best)
             chosen.append(best)
-        return (*ground.within(_TEST_SECONDS, failing), *ground.within(_TEST_SECONDS, chosen))
+        return (*context.within(_TEST_SECONDS, failing), *context.within(_TEST_SECONDS, chosen))
 
     def _lines_run(self, test: str, places: Sequence[Place]) -> set[tuple[str, int]]:
-        lines = self.ground.outcome.trace.lines.get(test, {})
+        lines = self.context.outcome.trace.lines.get(test, {})
         return {
             (node.file, line)
             for place in places
@@ -164,7 +164,7 @@ class Behaviours:
     @cached_property
     def _nodes(self) -> dict[Place, list[Node]]:
         nodes: dict[Place, list[Node]] = {}
-        for node in self.ground.graph.nodes:
+        for node in self.context.graph.nodes:
             nodes.setdefault((node.file, node.qualname), []).append(node)
         return nodes
 

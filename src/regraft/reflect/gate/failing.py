@@ -8,7 +8,7 @@ from tree_sitter import Node as Syntax
 
 from regraft.asg.source import parse
 from regraft.asg.syntax import text, walk
-from regraft.reflect.gate.ground import Ground
+from regraft.reflect.gate.context import TrialContext
 from regraft.reflect.gate.revision import Revision
 from regraft.reflect.propose.parsing import literal
 from regraft.sandbox.outcome import Failure
@@ -39,11 +39,11 @@ def _spelling(value: str) -> str:
 
 @dataclass(frozen=True)
 class Failing:
-    ground: Ground
+    context: TrialContext
 
     @cached_property
     def failures(self) -> list[Failure]:
-        results = (self.ground.results[test] for test in self.ground.targets[:_MOST_TESTS])
+        results = (self.context.results[test] for test in self.context.targets[:_MOST_TESTS])
         return [result.failure for result in results if result.failure]
 
     @cached_property
@@ -53,13 +53,13 @@ class Failing:
     @cached_property
     def values(self) -> set[str]:
         """Spelled in the tests, or seen in their variables, which covers parameters and data files."""
-        graph, texts = self.ground.graph, set[str]()
-        files = {self.ground.results[test].file for test in self.ground.targets}
+        graph, texts = self.context.graph, set[str]()
+        files = {self.context.results[test].file for test in self.context.targets}
         for frame in (frame for failure in self.failures for frame in failure.frames):
             texts.update(frame.values.values())
-            if frame.file in self.ground.protected and (node := graph.node_at(frame.file, frame.line)):
+            if frame.file in self.context.protected and (node := graph.node_at(frame.file, frame.line)):
                 texts.add(graph.sources[node.file].code[node.start_byte : node.end_byte].decode())
-        if any(self.ground.results[test].kind == "doctest" for test in self.ground.targets):
+        if any(self.context.results[test].kind == "doctest" for test in self.context.targets):
             lines = (line for file in files & graph.sources.keys() for line in graph.sources[file].code.splitlines())
             texts.update(line.partition(b">>>")[2].decode().strip() for line in lines)
             texts.update(line.strip() for failure in self.failures for line in failure.message.splitlines())

@@ -14,18 +14,18 @@ from regraft.asg.surgery.specs import EditSpan, Effect, OperationSpec, Replace
 from regraft.asg.syntax import parts, unreachable
 from regraft.reflect.causes.unfinished import is_unfilled
 from regraft.reflect.covering import tests_running
-from regraft.reflect.gate.ground import Ground
+from regraft.reflect.gate.context import TrialContext
 from regraft.reflect.gate.verdict import Repair
 
 
-def without_unrelated(ground: Ground, operations: Sequence[OperationSpec]) -> tuple[OperationSpec, ...]:
+def without_unrelated(context: TrialContext, operations: Sequence[OperationSpec]) -> tuple[OperationSpec, ...]:
     """Less those in functions that no failing test runs, and that no call links to the rest. A filled stub stays."""
-    graph, targets = ground.graph, set(ground.targets)
+    graph, targets = context.graph, set(context.targets)
     rewriting: list[OperationSpec] = [spec for spec in operations if isinstance(spec, Replace | EditSpan)]
     edited = {spec: edited_nodes(graph, perform(graph, [spec])) for spec in rewriting}
     nodes = {node for found in edited.values() for node in found}
     functions = [node for node in nodes if node.kind == "function" and not is_unfilled(graph, node)]
-    idle = {node.id for node in functions if targets.isdisjoint(tests_running(ground.outcome, [node]))}
+    idle = {node.id for node in functions if targets.isdisjoint(tests_running(context.outcome, [node]))}
     for node in sorted(nodes, key=lambda node: node.id):
         if node.id not in idle:
             idle -= {edge.target for edge in graph.edges_from(node.id, "calls")}

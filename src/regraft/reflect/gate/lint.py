@@ -15,14 +15,14 @@ from regraft.errors import RegraftError
 from regraft.reflect.gate.revision import SIMPLE_STATEMENTS, Revision, enclosing
 
 
-class Place(Struct, frozen=True):
+class _Row(Struct, frozen=True):
     row: int
 
 
 class Lint(Struct, frozen=True):
     code: str | None
     message: str
-    location: Place
+    location: _Row
 
 
 def new_lints(revision: Revision, rules: Sequence[str], settings: Sequence[str] = ()) -> list[Lint]:

@@ -1,7 +1,7 @@
 """The audit that tests which passed before have not become much slower."""
 
 from regraft.asg.patch import Patch
-from regraft.reflect.gate.ground import Ground
+from regraft.reflect.gate.context import TrialContext
 from regraft.reflect.gate.verdict import Audit
 from regraft.sandbox.outcome import Outcome
 from regraft.sandbox.session import Trial
@@ -13,16 +13,16 @@ _ROUNDS = 3
 _MOST_TIMED = 10
 
 
-def performance_audit(ground: Ground, patch: Patch, after: Outcome) -> Audit:
+def performance_audit(context: TrialContext, patch: Patch, after: Outcome) -> Audit:
     """One run only raises suspicion. It is settled by the best of several runs with and without the patch, in turn."""
-    passed = ground.outcome.passed
-    growth = {r.id: r.seconds - ground.results[r.id].seconds for r in after.results if r.id in passed}
+    passed = context.outcome.passed
+    growth = {r.id: r.seconds - context.results[r.id].seconds for r in after.results if r.id in passed}
     grown = tuple(sorted((test for test in growth if growth[test] > 0), key=lambda test: -growth[test])[:_MOST_TIMED])
     if sum(growth[test] for test in grown) > _NOISE_SECONDS:
         old = new = float("inf")
         for _ in range(_ROUNDS):
-            trials = [Trial({}, (), grown), Trial(ground.files_after(patch), (), grown)]
-            unpatched, patched = (sum(result.seconds for result in results) for results in ground.try_all(trials))
+            trials = [Trial({}, (), grown), Trial(context.files_after(patch), (), grown)]
+            unpatched, patched = (sum(result.seconds for result in results) for results in context.try_all(trials))
             old, new = min(old, unpatched), min(new, patched)
             if new < _TIMES_SLOWER * old + _NOISE_SECONDS:
                 break

@@ -2,16 +2,16 @@
 
 from regraft.asg.patch import Patch
 from regraft.reflect.causes.errors import SYNTAX_ERRORS
-from regraft.reflect.gate.ground import Ground
+from regraft.reflect.gate.context import TrialContext
 from regraft.reflect.gate.references import is_draft, only_resolves
 from regraft.sandbox.outcome import Failure, TestResult
 
 
-def got_further(before: TestResult, after: TestResult, ground: Ground, patch: Patch) -> bool:
+def got_further(before: TestResult, after: TestResult, context: TrialContext, patch: Patch) -> bool:
     if not (before.failure and after.failure and after.status == "failed"):
         return False
     is_past_the_error = _another_error(before.failure, after.failure)
-    if is_past_the_error and (only_resolves(ground, patch) or is_draft(ground, patch)):
+    if is_past_the_error and (only_resolves(context, patch) or is_draft(context, patch)):
         return True
     # An edit that changes behaviour can move an error anywhere, so only the test's own progress counts.
     was, now = _line_in(before.file, before.failure), _line_in(before.file, after.failure)

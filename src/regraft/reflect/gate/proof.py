@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
-from regraft.reflect.gate.ground import Ground, passing
+from regraft.reflect.gate.context import TrialContext, passing
 from regraft.reflect.gate.honesty import honesty_audit
 from regraft.reflect.gate.performance import performance_audit
 from regraft.reflect.gate.security import security_audit
@@ -26,38 +26,38 @@ class Proof:
     unstable: tuple[str, ...]
 
 
-def prove(ground: Ground, finalist: Finalist, excused: Collection[str]) -> Proof:
+def prove(context: TrialContext, finalist: Finalist, excused: Collection[str]) -> Proof:
     patch = finalist.repair.patch
-    files = ground.files | ground.files_after(patch)
+    files = context.files | context.files_after(patch)
     with ThreadPoolExecutor() as beside:
-        security, honesty = beside.submit(security_audit, ground, patch), beside.submit(honesty_audit, ground, patch)
-        lucky = beside.submit(_pass_unpatched, ground, finalist.mends[:3])
+        security, honesty = beside.submit(security_audit, context, patch), beside.submit(honesty_audit, context, patch)
+        lucky = beside.submit(_pass_unpatched, context, finalist.mends[:3])
         # On this thread, so that an interrupt need not wait for it.
-        outcome = ground.sandbox.run(files, known=ground.outcome, deadline=ground.deadline)
+        outcome = context.sandbox.run(files, known=context.outcome, deadline=context.deadline)
     unstable = lucky.result() + _fail_unpatched(
-        ground, [test for test in _broken(ground, outcome) if test not in excused]
+        context, [test for test in _broken(context, outcome) if test not in excused]
     )
-    regression = _regression(ground, finalist, outcome, {*excused, *unstable})
+    regression = _regression(context, finalist, outcome, {*excused, *unstable})
     audits: tuple[Audit, ...] = (regression, honesty.result(), security.result())
-    if ground.outcome.passed and all(audit.passed for audit in audits):
-        audits += (performance_audit(ground, patch, outcome),)
+    if context.outcome.passed and all(audit.passed for audit in audits):
+        audits += (performance_audit(context, patch, outcome),)
     return Proof(outcome, audits, unstable)
 
 
-def _broken(ground: Ground, after: Outcome) -> list[str]:
-    passed = ground.outcome.passed
+def _broken(context: TrialContext, after: Outcome) -> list[str]:
+    passed = context.outcome.passed
     return [result.id for result in after.results if result.id in passed and result.status != "passed"]
 
 
-def _regression(ground: Ground, finalist: Finalist, after: Outcome, excused: Collection[str]) -> Audit:
-    before, now = ground.outcome, {result.id: result for result in after.results}
-    reasons = [f"it breaks {test}: {headline(now[test])}" for test in _broken(ground, after) if test not in excused]
+def _regression(context: TrialContext, finalist: Finalist, after: Outcome, excused: Collection[str]) -> Audit:
+    before, now = context.outcome, {result.id: result for result in after.results}
+    reasons = [f"it breaks {test}: {headline(now[test])}" for test in _broken(context, after) if test not in excused]
     for result in before.failing:
         if result.id in now and now[result.id].status in ("skipped", "xfailed") and not finalist.resolves:
             reasons.append(f"it skips {result.id}")
     reasons += [f"it loses {test}" for test in _counts(before) - _counts(after)]
     if not any(result.kind == "collection" for result in before.failing):
-        known = {*ground.results, *excused, SESSION}
+        known = {*context.results, *excused, SESSION}
         new = (result for result in after.failing if result.id not in known)
         reasons += [f"it makes {result.id} fail: {headline(result)}" for result in new if result.kind == "collection"]
     if finalist.mends and (lead := now.get(finalist.mends[0])) and lead.failing and lead.kind != "collection":
@@ -80,19 +80,19 @@ def _counts(outcome: Outcome) -> Counter[str]:
     return Counter(result.id.partition("[")[0] for result in ran)
 
 
-def _pass_unpatched(ground: Ground, failing: Sequence[str]) -> tuple[str, ...]:
-    tests = [test for test in failing if ground.results[test].kind != "collection"]
-    return tuple(test for test, passes in _rerun(ground, tests).items() if any(passes))
+def _pass_unpatched(context: TrialContext, failing: Sequence[str]) -> tuple[str, ...]:
+    tests = [test for test in failing if context.results[test].kind != "collection"]
+    return tuple(test for test, passes in _rerun(context, tests).items() if any(passes))
 
 
-def _fail_unpatched(ground: Ground, broken: Sequence[str]) -> tuple[str, ...]:
+def _fail_unpatched(context: TrialContext, broken: Sequence[str]) -> tuple[str, ...]:
     """One that never passes alone only needs other tests to run first: its failure in the suite still counts."""
-    return tuple(test for test, passes in _rerun(ground, broken[:3]).items() if any(passes) and not all(passes))
+    return tuple(test for test, passes in _rerun(context, broken[:3]).items() if any(passes) and not all(passes))
 
 
-def _rerun(ground: Ground, tests: Sequence[str]) -> dict[str, list[bool]]:
+def _rerun(context: TrialContext, tests: Sequence[str]) -> dict[str, list[bool]]:
     passes = {}
     for test in tests:
-        times = max(2, len(ground.within(_RERUN_SECONDS, [test] * _RERUNS)))
-        passes[test] = [bool(passing(results)) for results in ground.try_all([Trial({}, (test,))] * times)]
+        times = max(2, len(context.within(_RERUN_SECONDS, [test] * _RERUNS)))
+        passes[test] = [bool(passing(results)) for results in context.try_all([Trial({}, (test,))] * times)]
     return passes

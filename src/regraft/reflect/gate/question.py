@@ -32,7 +32,7 @@ class Question(Struct, frozen=True):
 
 def question_between(behaviours: Behaviours, patches: Sequence[Patch]) -> Question | None:
     """Parts the first patch from the first of the others that behaves differently, and from more if it can."""
-    graph = behaviours.ground.graph
+    graph = behaviours.context.graph
     for rival in patches[1:]:
         places = tuple(sorted({*behaviours.places(patches[0]), *behaviours.places(rival)}))
         best, other = behaviours.after([patches[0], rival], places)
@@ -50,21 +50,21 @@ def question_between(behaviours: Behaviours, patches: Sequence[Patch]) -> Questi
 
 def settling_test(behaviours: Behaviours, patch: Patch) -> str:
     """What to test, so as to know whether a patch with no rival is right."""
-    graph, (version,) = behaviours.ground.graph, behaviours.versions([patch])
-    untested = [pair for pair in version.after.differences(version.before) if pair[0].origin]
+    graph, (comparison,) = behaviours.context.graph, behaviours.comparisons([patch])
+    untested = [pair for pair in comparison.after.differences(comparison.before) if pair[0].origin]
     if pair := _plainest(behaviours, untested):
         new, old = (Worded(graph, sample) for sample in pair)
         return f"Test `{new.call}`: it {new.result} with the patch, and {old.result} without it."
-    names = " or ".join(f"`{qualname}`" for _, qualname in version.places) or "the changed code"
+    names = " or ".join(f"`{qualname}`" for _, qualname in comparison.places) or "the changed code"
     return f"Test {names} with other input, against an exact result."
 
 
 def _plainest(behaviours: Behaviours, pairs: Sequence[tuple[Sample, Sample]]) -> tuple[Sample, Sample] | None:
     def awkwardness(pair: tuple[Sample, Sample]) -> tuple[bool, int, bool, int]:
-        one, other = (Worded(behaviours.ground.graph, sample) for sample in pair)
+        one, other = (Worded(behaviours.context.graph, sample) for sample in pair)
         odd = len(_ODD_VALUE.findall(" ".join(pair[0].arguments.values()))) + sum(bool(each.raised) for each in pair)
         return not (one.test and other.test), odd, pair[0].result == pair[1].result, len(one.call + one.result)
 
-    graph = behaviours.ground.graph
+    graph = behaviours.context.graph
     visible = [pair for pair in pairs if Worded(graph, pair[0]).result != Worded(graph, pair[1]).result]
     return min(visible, key=awkwardness, default=None)

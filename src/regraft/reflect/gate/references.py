@@ -10,26 +10,26 @@ from tree_sitter import Node as Syntax
 
 from regraft.asg.patch import Patch
 from regraft.asg.syntax import IMPORTS, is_stub, parts, text
-from regraft.reflect.gate.ground import Ground
+from regraft.reflect.gate.context import TrialContext
 from regraft.reflect.gate.revision import functions_of, revisions
 
 _WITHOUT_EFFECT = (*IMPORTS, "comment", "type", "line_continuation", "(", ")", ",")
 _NAME = re.compile(r"\w+(\.\w+)*")
 
 
-def only_resolves(ground: Ground, patch: Patch) -> bool:
+def only_resolves(context: TrialContext, patch: Patch) -> bool:
     """It mends syntax with no new word, moves or adds imports, or respells what the error says is missing."""
-    return respelled(ground, patch) is not None
+    return respelled(context, patch) is not None
 
 
-def respelled(ground: Ground, patch: Patch) -> set[str] | None:
+def respelled(context: TrialContext, patch: Patch) -> set[str] | None:
     """The names that such a patch takes out or puts in. None for any other patch."""
-    if not ground.symptoms:
+    if not context.symptoms:
         return None
-    missing = {word for symptom in ground.symptoms for word in symptom.name.split(".")}
-    unparsed = {symptom.frames[-1].file for symptom in ground.symptoms if symptom.kind == "syntax"}
+    missing = {word for symptom in context.symptoms for word in symptom.name.split(".")}
+    unparsed = {symptom.frames[-1].file for symptom in context.symptoms if symptom.kind == "syntax"}
     names: set[str] = set()
-    for revision in revisions(ground.graph.sources, patch):
+    for revision in revisions(context.graph.sources, patch):
         if not (revision.before.exists and revision.after.exists):
             return None
         if revision.before.path in unparsed:
@@ -44,10 +44,10 @@ def respelled(ground: Ground, patch: Patch) -> set[str] | None:
     return names
 
 
-def is_draft(ground: Ground, patch: Patch) -> bool:
+def is_draft(context: TrialContext, patch: Patch) -> bool:
     """Whether it writes code from nothing: a name or module that the error says is missing, or the body of a stub."""
-    missing = {word for symptom in ground.symptoms for word in symptom.name.split(".")}
-    for revision in revisions(ground.graph.sources, patch):
+    missing = {word for symptom in context.symptoms for word in symptom.name.split(".")}
+    for revision in revisions(context.graph.sources, patch):
         before, after = functions_of(revision.before), functions_of(revision.after)
         names = [name.rpartition(".")[2] for name in after.keys() - before.keys()]
         names += [text(parts(node)[0]) for node in revision.added("class_definition", "assignment")]

@@ -10,7 +10,7 @@ from regraft.asg.surgery.performing import edited_nodes, effects_of, perform
 from regraft.asg.surgery.specs import OperationSpec
 from regraft.errors import RegraftError
 from regraft.reflect.covering import tests_running
-from regraft.reflect.gate.ground import Ground, passing
+from regraft.reflect.gate.context import TrialContext, passing
 from regraft.reflect.gate.honesty import cheat_in
 from regraft.reflect.gate.leftovers import without_unreachable, without_unrelated
 from regraft.reflect.gate.progress import got_further
@@ -36,12 +36,12 @@ class Screening:
 
     def __init__(
         self,
-        ground: Ground,
+        context: TrialContext,
         waiting: Sequence[Candidate],
         seen: Iterable[str],
         excused: Container[str],
     ) -> None:
-        self.ground, self.waiting = ground, tuple(waiting)
+        self.context, self.waiting = context, tuple(waiting)
         self.tried: list[str] = []
         self.finalists: list[Finalist] = []
         self.refused: list[Refusal] = []
@@ -49,15 +49,15 @@ class Screening:
         # Why the most promising candidate got no further, in words that a model can be shown.
         self.verdict = "it changes nothing"
         self._seen, self._excused = set(seen), excused
-        self._lead = ground.results[ground.targets[0]]
+        self._lead = context.results[context.targets[0]]
         self._guards: dict[tuple[str, ...], tuple[str, ...]] = {}
 
     def try_next(self) -> None:
         alike = takewhile(lambda each: each.support >= self.waiting[0].support * _LIKE_SUPPORT, self.waiting)
         size = min(max(len(list(alike)), min(os.cpu_count() or 1, 4)), _LARGEST_BATCH)
         batch = self._new(self.waiting[:size])
-        trials = (Trial(self.ground.files_after(patch), (self._lead.id,)) for _, patch in batch.values())
-        for (candidate, patch), results in zip(batch.values(), self.ground.try_all(trials), strict=True):
+        trials = (Trial(self.context.files_after(patch), (self._lead.id,)) for _, patch in batch.values())
+        for (candidate, patch), results in zip(batch.values(), self.context.try_all(trials), strict=True):
             self._consider(candidate, patch, results[-1])
         self.tried += batch
         self._seen.update(batch)
@@ -72,21 +72,21 @@ class Screening:
 
     def _new(self, candidates: Sequence[Candidate]) -> dict[str, tuple[Candidate, Patch]]:
         """By the code that they leave and the test, less those that change nothing, were tried, or cannot be made."""
-        ground, new = self.ground, dict[str, tuple[Candidate, Patch]]()
+        context, new = self.context, dict[str, tuple[Candidate, Patch]]()
         for candidate in candidates:
             try:
-                patch = perform(ground.graph, candidate.operations)
+                patch = perform(context.graph, candidate.operations)
             except RegraftError as error:
                 self._note(str(error))
                 continue
-            if any(file in ground.protected for file in files_of(patch)):
+            if any(file in context.protected for file in files_of(patch)):
                 self._turn_down("it edits tests or their configuration")
                 continue
-            files = ground.files_after(patch)
-            digest = f"{ground.digest(files)}{zlib.crc32(ascii(self._lead.id).encode()):x}"
+            files = context.files_after(patch)
+            digest = f"{context.digest(files)}{zlib.crc32(ascii(self._lead.id).encode()):x}"
             if digest in self._seen:
                 self._note("that very change was tried before, and did not work")
-            elif any(source_at(ground.graph.sources, path).saved != files[path] for path in files):
+            elif any(source_at(context.graph.sources, path).saved != files[path] for path in files):
                 new.setdefault(digest, (candidate, patch))
         return new
 
@@ -97,21 +97,21 @@ class Screening:
             self._examine(candidate, patch, passes=True)
         else:
             self._note(f"the test still fails: {self._how(lead)}")
-            wants_further = not self.finalists or only_resolves(self.ground, patch)
-            if wants_further and got_further(self._lead, lead, self.ground, patch):
+            wants_further = not self.finalists or only_resolves(self.context, patch)
+            if wants_further and got_further(self._lead, lead, self.context, patch):
                 self._examine(candidate, patch, passes=False)
 
     def _how(self, result: TestResult) -> str:
         """In a line, and then in full."""
         frames = [frame for frame in result.failure.frames if frame.file == result.file] if result.failure else []
         rows = [headline(result), *(f"At `{frame.code}`" for frame in frames[-1:])]
-        details = account(result, self.ground.protected, scale=2).split("\n")
+        details = account(result, self.context.protected, scale=2).split("\n")
         return "\n".join(dict.fromkeys(rows + details))
 
     def _examine(self, candidate: Candidate, patch: Patch, *, passes: bool) -> None:
-        ground, guards = self.ground, self._guards_of(patch)
-        others = ground.within(_TARGET_SECONDS, ground.targets[1:]) if passes else ()
-        (results,) = ground.try_all([Trial(ground.files_after(patch), guards, others)])
+        context, guards = self.context, self._guards_of(patch)
+        others = context.within(_TARGET_SECONDS, context.targets[1:]) if passes else ()
+        (results,) = context.try_all([Trial(context.files_after(patch), guards, others)])
         if broken := next((each for each in results if each.id in guards and each.status != "passed"), None):
             if passes:
                 self._turn_down(f"it breaks {broken.id}: {self._how(broken)}")
@@ -119,44 +119,44 @@ class Screening:
         mends = (self._lead.id, *(test for test in passing(results) if test not in guards)) if passes else ()
         if unmended := next((each for each in results if each.failing), None):
             self._note(f"it mends {self._lead.id}, but {unmended.id} still fails: {self._how(unmended)}")
-        operations, resolves = candidate.operations, only_resolves(ground, patch)
+        operations, resolves = candidate.operations, only_resolves(context, patch)
         if not resolves:
             operations = self._needed(operations, (*mends, *guards)) if mends else operations
-            patch = without_unreachable(ground.graph.sources, perform(ground.graph, operations))
-        if cheat := cheat_in(ground, patch):
+            patch = without_unreachable(context.graph.sources, perform(context.graph, operations))
+        if cheat := cheat_in(context, patch):
             if passes:
                 self._refuse(patch, cheat)
             return
-        effects = effects_of(ground.graph, operations)
-        repair = Repair(patch, candidate.summary, candidate.support, effects, not resolves and is_draft(ground, patch))
+        effects = effects_of(context.graph, operations)
+        repair = Repair(patch, candidate.summary, candidate.support, effects, not resolves and is_draft(context, patch))
         self.finalists.append(Finalist(repair, mends, len(mends) > len(others), resolves))
 
     def _needed(self, operations: tuple[OperationSpec, ...], tests: tuple[str, ...]) -> tuple[OperationSpec, ...]:
         """Less what is unrelated. A branch stays, whether or not a test needs it."""
-        ground, rest = self.ground, without_unrelated(self.ground, operations)
+        context, rest = self.context, without_unrelated(self.context, operations)
         if not rest or rest == operations:
             return operations
-        (results,) = ground.try_all([Trial(ground.files_after(perform(ground.graph, rest)), tests)])
+        (results,) = context.try_all([Trial(context.files_after(perform(context.graph, rest)), tests)])
         return rest if len(passing(results)) == len(tests) else operations
 
     def _guards_of(self, patch: Patch) -> tuple[str, ...]:
         """Passing tests that run the edited nodes, less those that need the rest of the suite in order to pass."""
-        ground, nodes = self.ground, edited_nodes(self.ground.graph, patch)
+        context, nodes = self.context, edited_nodes(self.context.graph, patch)
         if (key := tuple(node.id for node in nodes)) not in self._guards:
-            passed = ground.outcome.passed
+            passed = context.outcome.passed
             near = [
-                test for test in tests_running(ground.outcome, nodes) if test in passed and test not in self._excused
+                test for test in tests_running(context.outcome, nodes) if test in passed and test not in self._excused
             ]
-            near.sort(key=lambda test: (-ground.likeness(test), test))
-            chosen = ground.within(_GUARD_SECONDS, near)
-            self._guards[key] = passing(ground.try_all([Trial({}, (), chosen)])[0]) if chosen else ()
+            near.sort(key=lambda test: (-context.likeness(test), test))
+            chosen = context.within(_GUARD_SECONDS, near)
+            self._guards[key] = passing(context.try_all([Trial({}, (), chosen)])[0]) if chosen else ()
         return self._guards[key]
 
     def _note(self, reason: str) -> None:
         self.verdict = self.verdict if self.turned_down else reason
 
     def _refuse(self, patch: Patch, reason: str) -> None:
-        self.refused.append(Refusal(self.ground.diff(patch), reason))
+        self.refused.append(Refusal(self.context.diff(patch), reason))
         self._turn_down(reason)
 
     def _turn_down(self, reason: str) -> None:

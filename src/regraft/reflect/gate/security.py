@@ -3,7 +3,7 @@
 from collections import Counter
 
 from regraft.asg.patch import Patch
-from regraft.reflect.gate.ground import Ground
+from regraft.reflect.gate.context import TrialContext
 from regraft.reflect.gate.lint import new_lints
 from regraft.reflect.gate.revision import Revision, revisions
 from regraft.reflect.gate.verdict import Audit
@@ -23,8 +23,8 @@ _HARMLESS = ("S101", "S110", "S112", "S311")
 _UNSEEN_BY_RUFF = {"unlink": "removes files", "rmdir": "removes files", "__import__": "imports by name"}
 
 
-def security_audit(ground: Ground, patch: Patch) -> Audit:
-    for revision in revisions(ground.graph.sources, patch):
+def security_audit(context: TrialContext, patch: Patch) -> Audit:
+    for revision in revisions(context.graph.sources, patch):
         if reason := _hazard(revision):
             return Audit("security", False, f"in {revision.after.path}, {reason}")
     return Audit("security", True, "no new eval, shell, network use, unsafe loading, file removal or weakened check")

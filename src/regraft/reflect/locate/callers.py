@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 
 from regraft.reflect.locate.clue import Clue
-from regraft.reflect.locate.code import Code
+from regraft.reflect.locate.code_index import CodeIndex
 
 CALLERS_POWER = -0.35
 
 
-def widely_called(code: Code, ids: Iterable[str]) -> list[Clue]:
+def widely_called(code: CodeIndex, ids: Iterable[str]) -> list[Clue]:
     """A factor of at most 1 for each node."""
     return [Clue(id, (1 + len(code.graph.edges_to(id, "calls"))) ** CALLERS_POWER) for id in ids]

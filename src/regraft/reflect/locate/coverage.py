@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 
 from regraft.asg.schema import Node
 from regraft.reflect.locate.clue import Clue
-from regraft.reflect.locate.code import Code, Spot
-from regraft.reflect.locate.scene import Scene
+from regraft.reflect.locate.code_index import CodeIndex, Spot
+from regraft.reflect.locate.failure_trace import FailureTrace
 from regraft.sandbox.outcome import Outcome
 
 # One fault must explain every failure of its group, so missing some costs far more than a passing test does.
@@ -28,7 +28,7 @@ SHARPNESS = 4
 class Spectrum:
     """How many passing tests depend on each line."""
 
-    def __init__(self, code: Code, outcome: Outcome) -> None:
+    def __init__(self, code: CodeIndex, outcome: Outcome) -> None:
         self._code = code
         self._passed = len(outcome.passed)
         self._readers: dict[Node, int] = {}
@@ -44,14 +44,16 @@ class Spectrum:
         # A module's top level is traced only in whichever test imports it first, yet all of them depend on it.
         return self._reading(node) if node.kind == "variable" else self._passed
 
-    def weights(self, scenes: Sequence[Scene]) -> dict[Spot, float]:
-        running = Counter(spot for scene in scenes for spot in scene.spots)
-        weights = {spot: _fit(count, len(scenes), self.passing(spot)) for spot, count in running.items()}
-        inheriting = Counter(spot for scene in scenes for spot in scene.inherited.keys() - scene.spots)
-        heirs = {spot: passing for scene in scenes for spot, passing in scene.inherited.items()}
+    def weights(self, failure_traces: Sequence[FailureTrace]) -> dict[Spot, float]:
+        running = Counter(spot for failure_trace in failure_traces for spot in failure_trace.spots)
+        weights = {spot: _fit(count, len(failure_traces), self.passing(spot)) for spot, count in running.items()}
+        inheriting = Counter(
+            spot for failure_trace in failure_traces for spot in failure_trace.inherited.keys() - failure_trace.spots
+        )
+        heirs = {spot: passing for failure_trace in failure_traces for spot, passing in failure_trace.inherited.items()}
         for spot, count in inheriting.items():
             passing = max(heirs[spot], self._counts[spot[0]][spot[1]])
-            weights[spot] = max(weights.get(spot, 0), _fit(running[spot] + count, len(scenes), passing))
+            weights[spot] = max(weights.get(spot, 0), _fit(running[spot] + count, len(failure_traces), passing))
         return weights
 
     def _reading(self, constant: Node) -> int:
@@ -73,10 +75,10 @@ class Spectrum:
         return self.passing(spot)
 
 
-def covered(code: Code, spectrum: Spectrum, scenes: Sequence[Scene]) -> list[Clue]:
+def covered(code: CodeIndex, spectrum: Spectrum, failure_traces: Sequence[FailureTrace]) -> list[Clue]:
     """A clue for each node that a failing test depends on."""
     by_node: dict[Node, dict[int, float]] = defaultdict(dict)
-    for spot, weight in sorted(spectrum.weights(scenes).items()):
+    for spot, weight in sorted(spectrum.weights(failure_traces).items()):
         by_node[code.runner(spot)][spot[1]] = weight
     clues = []
     for node, weights in by_node.items():
@@ -89,18 +91,20 @@ def covered(code: Code, spectrum: Spectrum, scenes: Sequence[Scene]) -> list[Clu
             weight *= CONSTANT * max(size / LINES_IN_A_VALUE, 1) ** TABLE_POWER
         else:
             weight *= IMPORT_TIME
-        clues.append(Clue(node.id, weight, _why(code, node, (node.file, lines[0]), spectrum, scenes), lines))
+        clues.append(Clue(node.id, weight, _why(code, node, (node.file, lines[0]), spectrum, failure_traces), lines))
     return clues
 
 
-def by_coverage_alone(code: Code, spectrum: Spectrum, scenes: Sequence[Scene], ran: Iterable[Clue]) -> dict[str, float]:
+def by_coverage_alone(
+    code: CodeIndex, spectrum: Spectrum, failure_traces: Sequence[FailureTrace], ran: Iterable[Clue]
+) -> dict[str, float]:
     """Shares of 1 for the functions that ran, each by its most suspect line, whatever its size."""
     weights = {}
     for clue in ran:
         if (node := code.graph.node(clue.node)).kind == "function":
             spot = (node.file, clue.lines[0])
-            if count := sum(spot in scene.spots for scene in scenes):
-                weights[node.id] = _fit(count, len(scenes), spectrum.passing(spot), power=2) ** SHARPNESS
+            if count := sum(spot in failure_trace.spots for failure_trace in failure_traces):
+                weights[node.id] = _fit(count, len(failure_traces), spectrum.passing(spot), power=2) ** SHARPNESS
     total = sum(weights.values())
     return {id: weight / total for id, weight in weights.items()}
 
@@ -110,16 +114,16 @@ def _fit(failing: int, failures: int, passing: int, power: float = FAILING_POWER
     return float((failing / failures) ** power * failing / (failing + passing))
 
 
-def _why(code: Code, node: Node, spot: Spot, spectrum: Spectrum, scenes: Sequence[Scene]) -> str:
-    running = [scene for scene in scenes if spot in scene.spots]
+def _why(code: CodeIndex, node: Node, spot: Spot, spectrum: Spectrum, failure_traces: Sequence[FailureTrace]) -> str:
+    running = [failure_trace for failure_trace in failure_traces if spot in failure_trace.spots]
     if not running:
         return f"line {spot[1]} ran earlier, to set up something that the test uses"
     if node.kind in ("module", "class"):
         return "it runs on import"
-    if all(spot in scene.untraced for scene in running):
+    if all(spot in failure_trace.untraced for failure_trace in running):
         return "the test can reach it, in code that left no trace"
     failing, passing = len(running), spectrum.passing(spot)
-    failed = "the failing test" if len(scenes) == 1 else f"{failing} of the {len(scenes)} failing tests"
+    failed = "the failing test" if len(failure_traces) == 1 else f"{failing} of the {len(failure_traces)} failing tests"
     if node.kind == "variable":
         return f"its class is used in {failed}" if code.read_unseen(node) else f"it is read in {failed}"
     passed = {0: "no passing test", 1: "1 passing test"}.get(passing, f"{passing} passing tests")

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from regraft.asg.schema import Node
 from regraft.reflect.causes import errors
 from regraft.reflect.locate.clue import Clue
-from regraft.reflect.locate.code import Code
-from regraft.reflect.locate.scene import Scene
+from regraft.reflect.locate.code_index import CodeIndex
+from regraft.reflect.locate.failure_trace import FailureTrace
 from regraft.sandbox.outcome import Failure
 
 # Weights are shares of the leading suspect's. When a call does not fit, either end may be the wrong one.
@@ -16,12 +16,14 @@ CALLED_BY_THE_TEST = 5.0
 LACKS_A_NAME = 0.3
 
 
-def named_by_the_error(code: Code, scenes: Sequence[Scene]) -> list[Clue]:
-    distinct = {(f.error, f.message, f.frames[-1].file if f.frames else ""): f for s in scenes for f in s.failures}
+def named_by_the_error(code: CodeIndex, failure_traces: Sequence[FailureTrace]) -> list[Clue]:
+    distinct = {
+        (f.error, f.message, f.frames[-1].file if f.frames else ""): f for s in failure_traces for f in s.failures
+    }
     return [clue for failure in distinct.values() for clue in _clues(code, failure)]
 
 
-def _clues(code: Code, failure: Failure) -> Iterator[Clue]:
+def _clues(code: CodeIndex, failure: Failure) -> Iterator[Clue]:
     raised_in = failure.frames[-1].file if failure.frames else ""
     by_the_test = raised_in in code.graph.sources and not code.editable(raised_in)
     if callee := errors.unfit_callee(failure):
@@ -41,7 +43,7 @@ def _clues(code: Code, failure: Failure) -> Iterator[Clue]:
                 yield Clue(init.id, weight, f"it may fail to set an attribute of {node.name}")
 
 
-def _nearest(code: Code, name: str, failure: Failure) -> list[Node]:
+def _nearest(code: CodeIndex, name: str, failure: Failure) -> list[Node]:
     """The definitions that a message may mean by a name: those that the raising code refers to, if it does to any."""
     named = [
         node

@@ -10,15 +10,15 @@ from regraft.asg.graph import Graph
 from regraft.asg.schema import Node
 from regraft.reflect.locate.callers import widely_called
 from regraft.reflect.locate.clue import Clue
-from regraft.reflect.locate.code import Code
+from regraft.reflect.locate.code_index import CodeIndex
 from regraft.reflect.locate.constants import with_constants
 from regraft.reflect.locate.coverage import Spectrum, by_coverage_alone, covered
 from regraft.reflect.locate.error_kind import named_by_the_error
+from regraft.reflect.locate.failure_trace import FailureTrace, trace_of
 from regraft.reflect.locate.frames import on_the_stack, stumbled
 from regraft.reflect.locate.grouping import grouped
 from regraft.reflect.locate.loops import endless
 from regraft.reflect.locate.order import run_last, run_late
-from regraft.reflect.locate.scene import Scene, scene_of
 from regraft.reflect.locate.set_up import with_set_up
 from regraft.reflect.locate.suspect import FailureGroup, Suspect
 from regraft.reflect.locate.untraced import with_untraced_code
@@ -36,14 +36,20 @@ COVERAGE_ALONE = 0.1
 
 def locate(graph: Graph, outcome: Outcome, ignore: Collection[str] = ()) -> list[FailureGroup]:
     """Each failing test that is not ignored is in one group. A group that reaches no editable code has no suspects."""
-    code = Code(graph, Protected(graph, outcome))
+    code = CodeIndex(graph, Protected(graph, outcome))
     spectrum = Spectrum(code, outcome)
     failing = [result for result in outcome.failing if result.id not in ignore]
-    scenes = [scene_of(code, result, outcome.trace) for result in failing]
-    scenes = with_set_up(code, outcome, [with_constants(code, with_untraced_code(code, scene)) for scene in scenes])
+    failure_traces = [trace_of(code, result, outcome.trace) for result in failing]
+    failure_traces = with_set_up(
+        code,
+        outcome,
+        [with_constants(code, with_untraced_code(code, failure_trace)) for failure_trace in failure_traces],
+    )
     return [
-        FailureGroup(tuple(scene.result.id for scene in group), _suspects(code, _weighed(code, spectrum, group)))
-        for group in grouped(code, spectrum, scenes)
+        FailureGroup(
+            tuple(failure_trace.result.id for failure_trace in group), _suspects(code, _weighed(code, spectrum, group))
+        )
+        for group in grouped(code, spectrum, failure_traces)
     ]
 
 
@@ -60,10 +66,10 @@ def ranked(groups: Iterable[FailureGroup]) -> list[Suspect]:
     return sorted(merged, key=lambda suspect: -suspect.score)
 
 
-def _weighed(code: Code, spectrum: Spectrum, scenes: Sequence[Scene]) -> list[Clue]:
+def _weighed(code: CodeIndex, spectrum: Spectrum, failure_traces: Sequence[FailureTrace]) -> list[Clue]:
     """Coverage says who ran, factors raise some of those, and then come the nodes that need not run to be wrong."""
-    studied = scenes[:: -(-len(scenes) // MOST_STUDIED)]
-    ran = {clue.node: clue for clue in covered(code, spectrum, scenes)}
+    studied = failure_traces[:: -(-len(failure_traces) // MOST_STUDIED)]
+    ran = {clue.node: clue for clue in covered(code, spectrum, failure_traces)}
     factors = defaultdict(list)
     for clue in (
         *endless(code, studied),
@@ -76,7 +82,7 @@ def _weighed(code: Code, spectrum: Spectrum, scenes: Sequence[Scene]) -> list[Cl
     ):
         factors[clue.node].append(clue)
     multiplied = [_multiplied(clue, factors[id]) for id, clue in ran.items()]
-    leaders = _heaviest(_hedged(multiplied, by_coverage_alone(code, spectrum, scenes, ran.values())))
+    leaders = _heaviest(_hedged(multiplied, by_coverage_alone(code, spectrum, failure_traces, ran.values())))
     lead = leaders[0].weight if leaders else 1.0
     named = [replace(clue, weight=clue.weight * lead) for clue in named_by_the_error(code, studied)]
     return _heaviest([*leaders, *(clue for clue in named if code.editable(code.graph.node(clue.node).file))])
@@ -107,7 +113,7 @@ def _heaviest(clues: Iterable[Clue]) -> list[Clue]:
     return list(best.values())[:MOST_SUSPECTS]
 
 
-def _suspects(code: Code, clues: Sequence[Clue]) -> tuple[Suspect, ...]:
+def _suspects(code: CodeIndex, clues: Sequence[Clue]) -> tuple[Suspect, ...]:
     total = sum(clue.weight for clue in clues)
     return tuple(
         Suspect(
@@ -123,7 +129,7 @@ def _suspects(code: Code, clues: Sequence[Clue]) -> tuple[Suspect, ...]:
     )
 
 
-def _lines(code: Code, node: Node, pointed: Sequence[int]) -> tuple[int, ...]:
+def _lines(code: CodeIndex, node: Node, pointed: Sequence[int]) -> tuple[int, ...]:
     """Python may report a line that is not the node's, such as the one past the end of a file that is cut short."""
     inside = [min(max(line, node.start_line), max(node.end_line, 1)) for line in pointed]
     return tuple(dict.fromkeys([*inside, *code.own_lines(node)]))

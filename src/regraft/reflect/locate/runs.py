@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from functools import cache, reduce
 from operator import or_
 
-from regraft.reflect.locate.code import Spot
+from regraft.reflect.locate.code_index import Spot
 from regraft.sandbox.outcome import Outcome
 
 # One bit for each run, the earliest lowest. Sets of thousands of tests are then cheap to join.

@@ -7,9 +7,9 @@ from dataclasses import replace
 from functools import cache
 
 from regraft.asg.schema import Node
-from regraft.reflect.locate.code import Code, Spot
+from regraft.reflect.locate.code_index import CodeIndex, Spot
+from regraft.reflect.locate.failure_trace import FailureTrace
 from regraft.reflect.locate.runs import IMPORT, Runs, RunSet, earliest, since
-from regraft.reflect.locate.scene import Scene
 from regraft.reflect.locate.users import Users
 from regraft.sandbox.outcome import Outcome
 
@@ -18,21 +18,26 @@ _KEEPS_ITS_RESULT = re.compile(r"\s*@[\w.]*(cache|memo|lazy)", re.IGNORECASE)
 _Step = tuple[tuple[Spot, ...], RunSet]
 
 
-def with_set_up(code: Code, outcome: Outcome, scenes: Sequence[Scene]) -> list[Scene]:
+def with_set_up(code: CodeIndex, outcome: Outcome, failure_traces: Sequence[FailureTrace]) -> list[FailureTrace]:
     runs = Runs(outcome)
-    started = [scene for scene in scenes if scene.result.kind != "collection"]
-    used = {node for scene in started for spot in scene.spots for node in (code.runner(spot), *code.named_at(spot))}
+    started = [failure_trace for failure_trace in failure_traces if failure_trace.result.kind != "collection"]
+    used = {
+        node
+        for failure_trace in started
+        for spot in failure_trace.spots
+        for node in (code.runner(spot), *code.named_at(spot))
+    }
     heirs, passed = _SetUp(code, runs, outcome).heirs(used), runs.of(outcome.passed)
 
-    def inherited(scene: Scene) -> dict[Spot, int]:
-        test = runs.of([scene.result.id] if scene.result.kind != "collection" else [])
+    def inherited(failure_trace: FailureTrace) -> dict[Spot, int]:
+        test = runs.of([failure_trace.result.id] if failure_trace.result.kind != "collection" else [])
         return {spot: (tests & passed).bit_count() for spot, tests in heirs.items() if tests & test}
 
-    return [replace(scene, inherited=inherited(scene)) for scene in scenes]
+    return [replace(failure_trace, inherited=inherited(failure_trace)) for failure_trace in failure_traces]
 
 
 class _SetUp:
-    def __init__(self, code: Code, runs: Runs, outcome: Outcome) -> None:
+    def __init__(self, code: CodeIndex, runs: Runs, outcome: Outcome) -> None:
         self._code, self._graph, self._runs = code, code.graph, runs
         self._called: dict[Spot, list[Node]] = defaultdict(list)
         self._outer_calls: dict[Node, list[Spot]] = defaultdict(list)

@@ -10,39 +10,39 @@ from dataclasses import replace
 
 from regraft.asg import syntax
 from regraft.asg.schema import Node
-from regraft.reflect.locate.code import Code
-from regraft.reflect.locate.scene import Scene
+from regraft.reflect.locate.code_index import CodeIndex
+from regraft.reflect.locate.failure_trace import FailureTrace
 
 _STARTS_A_PROCESS = re.compile(r"\b(subprocess|multiprocessing|ProcessPoolExecutor|pexpect|os\.(system|popen|fork))\b")
 # Enough for any path from a script to its fault, without walking the whole of a large repo for each test.
 MOST_NODES = 200
 
 
-def with_untraced_code(code: Code, scene: Scene) -> Scene:
-    if scene.result.kind == "collection" or not _may_be_untraced(code, scene):
-        return scene
-    named = list(_named_in_strings(code, scene))
-    reached = _reached(code, [*scene.test_nodes, *named])
+def with_untraced_code(code: CodeIndex, failure_trace: FailureTrace) -> FailureTrace:
+    if failure_trace.result.kind == "collection" or not _may_be_untraced(code, failure_trace):
+        return failure_trace
+    named = list(_named_in_strings(code, failure_trace))
+    reached = _reached(code, [*failure_trace.test_nodes, *named])
     spots = {
         (node.file, line)
         for node in reached
         if code.editable(node.file) and node.kind != "variable"
         for line in code.own_lines(node)
     }
-    return replace(scene, spots=scene.spots | spots, untraced=frozenset(spots - scene.spots))
+    return replace(failure_trace, spots=failure_trace.spots | spots, untraced=frozenset(spots - failure_trace.spots))
 
 
-def _may_be_untraced(code: Code, scene: Scene) -> bool:
-    if not scene.spots or scene.result.status == "crashed":
+def _may_be_untraced(code: CodeIndex, failure_trace: FailureTrace) -> bool:
+    if not failure_trace.spots or failure_trace.result.status == "crashed":
         return True
-    helpers = (node for node in _reached(code, scene.test_nodes, only_tests=True) if node.kind == "function")
+    helpers = (node for node in _reached(code, failure_trace.test_nodes, only_tests=True) if node.kind == "function")
     return any(_STARTS_A_PROCESS.search(code.text(node)) for node in helpers)
 
 
-def _named_in_strings(code: Code, scene: Scene) -> Iterator[Node]:
+def _named_in_strings(code: CodeIndex, failure_trace: FailureTrace) -> Iterator[Node]:
     """The modules that a test's strings name, as in `-m pkg` or `tool.py`, and what they name in those."""
     graph, words = code.graph, set[str]()
-    for node in _reached(code, scene.test_nodes, only_tests=True):
+    for node in _reached(code, failure_trace.test_nodes, only_tests=True):
         for part in syntax.walk(syntax.definition(graph.sources[node.file], node)):
             if part.type == "string_content":
                 words.update(re.findall(r"\w+", syntax.text(part)))
@@ -53,7 +53,7 @@ def _named_in_strings(code: Code, scene: Scene) -> Iterator[Node]:
             yield from (members[name] for name in members if name in words or name == "main")
 
 
-def _reached(code: Code, starts: Iterable[Node], *, only_tests: bool = False) -> list[Node]:
+def _reached(code: CodeIndex, starts: Iterable[Node], *, only_tests: bool = False) -> list[Node]:
     graph = code.graph
     seen = dict.fromkeys(node for node in starts if node.file)
     pending = deque(seen)
@@ -69,7 +69,7 @@ def _reached(code: Code, starts: Iterable[Node], *, only_tests: bool = False) ->
     return list(seen)
 
 
-def _fixtures(code: Code, node: Node) -> list[Node]:
+def _fixtures(code: CodeIndex, node: Node) -> list[Node]:
     """The functions that pytest would call for a test's parameters."""
     if node.kind != "function" or code.editable(node.file):
         return []

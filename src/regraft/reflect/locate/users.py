@@ -3,12 +3,12 @@
 from functools import cache
 
 from regraft.asg.schema import Node
-from regraft.reflect.locate.code import Code
+from regraft.reflect.locate.code_index import CodeIndex
 from regraft.reflect.locate.runs import Runs, RunSet
 
 
 class Users:
-    def __init__(self, code: Code, runs: Runs) -> None:
+    def __init__(self, code: CodeIndex, runs: Runs) -> None:
         self._code, self._runs = code, runs
         self._nearest = cache(self._find_nearest)
 

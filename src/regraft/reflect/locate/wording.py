@@ -7,8 +7,8 @@ from math import exp, log, sqrt
 
 from regraft.asg.schema import Node
 from regraft.reflect.locate.clue import Clue
-from regraft.reflect.locate.code import Code
-from regraft.reflect.locate.scene import Scene
+from regraft.reflect.locate.code_index import CodeIndex
+from regraft.reflect.locate.failure_trace import FailureTrace
 
 # Logs of the factors for a perfect match: of the node's name and the test's text, of the test's name and the node's
 # text, and of the two texts.
@@ -22,14 +22,14 @@ STEM = 5
 _WORD = re.compile(r"[A-Z]{2,}(?![a-z])|[A-Z]?[a-z]{2,}")
 
 
-def worded_alike(code: Code, scenes: Sequence[Scene], nodes: Sequence[Node]) -> list[Clue]:
+def worded_alike(code: CodeIndex, failure_traces: Sequence[FailureTrace], nodes: Sequence[Node]) -> list[Clue]:
     """A factor for each of `nodes`, by the words that it shares with the failing tests, the rarer the better."""
     texts = {node.id: _words(code.text(node)) if node.kind in ("function", "variable") else set() for node in nodes}
     qualnames = {node.id: _words(node.qualname) for node in nodes}
     in_texts = _rarity(list(texts.values()))
     anywhere = _rarity([texts[node.id] | qualnames[node.id] for node in nodes])
-    title = {word for scene in scenes for word in _words(scene.result.id.rpartition("::")[2])}
-    stories = _shares([_words(_story(code, scene)) for scene in scenes])
+    title = {word for failure_trace in failure_traces for word in _words(failure_trace.result.id.rpartition("::")[2])}
+    stories = _shares([_words(_story(code, failure_trace)) for failure_trace in failure_traces])
     clues = []
     for node in nodes:
         named = _cosine(qualnames[node.id], stories, anywhere)
@@ -40,9 +40,11 @@ def worded_alike(code: Code, scenes: Sequence[Scene], nodes: Sequence[Node]) -> 
     return clues
 
 
-def _story(code: Code, scene: Scene) -> str:
-    texts = [code.text(node) for node in scene.test_nodes if node.kind == "function"]
-    return " ".join([scene.result.id, *texts, *(failure.message[:MESSAGE_LENGTH] for failure in scene.failures)])
+def _story(code: CodeIndex, failure_trace: FailureTrace) -> str:
+    texts = [code.text(node) for node in failure_trace.test_nodes if node.kind == "function"]
+    return " ".join(
+        [failure_trace.result.id, *texts, *(failure.message[:MESSAGE_LENGTH] for failure in failure_trace.failures)]
+    )
 
 
 def _words(text: str) -> set[str]:

@@ -49,7 +49,7 @@ class Child:
         )
 
     def call(self, method: str, *arguments: object) -> Any:
-        """Runs a method of worker.Worker."""
+        """Runs a method of worker.ModelWorker."""
         assert self._process.stdin and self._process.stdout
         try:
             pickle.dump((method, arguments), self._process.stdin)

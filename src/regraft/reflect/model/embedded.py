@@ -5,7 +5,17 @@ from typing import Any
 
 from regraft.reflect.model.child import Child, Crashed, Traits
 from regraft.reflect.model.cores import thread_count
-from regraft.reflect.model.protocol import SMALLEST_CAPABLE, Chat, Message, Odds, Pace, Reading, Reply, Request, Twig
+from regraft.reflect.model.protocol import (
+    SMALLEST_CAPABLE,
+    Chat,
+    Continuation,
+    Message,
+    NextTokens,
+    Pace,
+    Reading,
+    Reply,
+    Request,
+)
 from regraft.reflect.model.store import ModelFile
 from regraft.reflect.model.tokens import Tokens
 
@@ -23,7 +33,7 @@ class EmbeddedModel:
         self._traits: Traits | None = None
         # A later branching pass walks through the earlier ones again, and gets their odds from here.
         self._readings: dict[tuple[Chat, str, str], Reading] = {}
-        self._odds: dict[tuple[int, ...], dict[Twig, Odds]] = {}
+        self._odds: dict[tuple[int, ...], dict[Continuation, NextTokens]] = {}
 
     def fetch(self) -> None:
         self._file = self._file or self._find()
@@ -74,14 +84,16 @@ class EmbeddedModel:
             self._readings[chat, opening, text] = reading
         return reading, spent
 
-    def extend(self, trunk: tuple[int, ...], twigs: Sequence[Twig], deadline: float) -> tuple[list[Odds], Tokens]:
-        known, spent = self._odds.setdefault(trunk, {}), Tokens()
-        if new := [twig for twig in dict.fromkeys(twigs) if twig not in known]:
-            odds, spent = self._call("extend", trunk, new, deadline)
+    def extend(
+        self, prefix: tuple[int, ...], continuations: Sequence[Continuation], deadline: float
+    ) -> tuple[list[NextTokens], Tokens]:
+        known, spent = self._odds.setdefault(prefix, {}), Tokens()
+        if new := [continuation for continuation in dict.fromkeys(continuations) if continuation not in known]:
+            odds, spent = self._call("extend", prefix, new, deadline)
             if not odds:
                 return [], spent
             known.update(zip(new, odds, strict=True))
-        return [known[twig] for twig in twigs], spent
+        return [known[continuation] for continuation in continuations], spent
 
     def _call(self, method: str, *arguments: object) -> Any:
         try:

@@ -90,7 +90,7 @@ def _context_options(model: Any, threads: int, can_rewind: bool, *, on_gpu: bool
     options.n_ctx = min(CONTEXT, llama_cpp.llama_model_n_ctx_train(model) or CONTEXT)
     options.n_batch = options.n_ubatch = BATCH
     options.n_threads = options.n_threads_batch = threads
-    # One cache for all sequences, so that a branch shares its trunk and copies nothing.
+    # One cache for all sequences, so that a branch shares its prefix and copies nothing.
     options.n_seq_max, options.kv_unified = SEQUENCES if can_rewind else 1, True
     # For a batch as small as a branching step, the CPU's flash attention reads the whole cache once for each token.
     if not on_gpu:

@@ -51,7 +51,7 @@ class Pace(Struct, frozen=True):
     writing: float
 
 
-class Choice(Struct, frozen=True):
+class NextToken(Struct, frozen=True):
     """A token that could come next. One that ends the answer has no text."""
 
     token: int
@@ -59,28 +59,28 @@ class Choice(Struct, frozen=True):
     log_odds: float
 
 
-class Step(Struct, frozen=True):
+class ReadToken(Struct, frozen=True):
     """One token of a text that the model read, and the likeliest tokens for its place, best first."""
 
-    taken: Choice
-    likeliest: tuple[Choice, ...]
+    taken: NextToken
+    likeliest: tuple[NextToken, ...]
 
 
 class Reading(Struct, frozen=True):
-    """A text, scored as if it were the model's own answer. `trunk` is the whole prompt, and ends with the steps."""
+    """A text, scored as if it were the model's own answer. `prefix` is the whole prompt, and ends with the steps."""
 
-    trunk: tuple[int, ...] = ()
-    steps: tuple[Step, ...] = ()
+    prefix: tuple[int, ...] = ()
+    steps: tuple[ReadToken, ...] = ()
 
 
-class Twig(Struct, frozen=True):
-    """The first `at` tokens of a trunk, and then other tokens."""
+class Continuation(Struct, frozen=True):
+    """The first `at` tokens of a prefix, and then other tokens."""
 
     at: int
     tokens: tuple[int, ...]
 
 
-Odds = tuple[Choice, ...]
+NextTokens = tuple[NextToken, ...]
 
 
 class Model(Protocol):
@@ -122,5 +122,7 @@ class BranchingModel(Model, Protocol):
     def read(self, chat: Chat, opening: str, text: str, deadline: float) -> tuple[Reading, Tokens]:
         """The odds at each token of `text`, in an answer that starts with `opening`. With no chat, in a bare text."""
 
-    def extend(self, trunk: tuple[int, ...], twigs: Sequence[Twig], deadline: float) -> tuple[list[Odds], Tokens]:
-        """The likeliest next tokens of each twig, from one batch."""
+    def extend(
+        self, prefix: tuple[int, ...], continuations: Sequence[Continuation], deadline: float
+    ) -> tuple[list[NextTokens], Tokens]:
+        """The likeliest next tokens of each continuation, from one batch."""

@@ -76,9 +76,9 @@ def _tokens(decoder: Decoder, token: int, pick: Pick) -> Iterator[int]:
     """A guess stays only if sampling picks that very token, so guessing does not change the odds of any answer."""
     yield token
     while True:
-        start = len(decoder.trunk)
+        start = len(decoder.prefix)
         room = decoder.context - start - 1 if decoder.can_rewind and decoder.batches_pay else 0
-        guesses = draft([*decoder.trunk, token])[:room] if room else []
+        guesses = draft([*decoder.prefix, token])[:room] if room else []
         for index, row in enumerate(decoder.append([token, *guesses])):
             token = pick(row)
             yield token

@@ -15,7 +15,7 @@ from regraft.reflect.model.decoder import Decoder
 from regraft.reflect.model.sampling import generate
 
 
-class Worker:
+class ModelWorker:
     """What the parent can call."""
 
     quantise = staticmethod(native.quantise)
@@ -45,7 +45,7 @@ def main() -> None:
     os.dup2(2, 1)  # what llama.cpp prints must not reach the pipe
     calls: SimpleQueue[Any] = SimpleQueue()
     threading.Thread(target=_listen, args=(calls,), daemon=True).start()
-    worker = Worker()
+    worker = ModelWorker()
     while True:
         method, arguments = calls.get()
         try:

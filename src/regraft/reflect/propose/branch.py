@@ -8,15 +8,15 @@ from regraft.asg.patch import Edits
 from regraft.asg.surgery.performing import edit_spans
 from regraft.asg.surgery.specs import OperationSpec
 from regraft.reflect.model.protocol import BranchingModel, Chat, Model
+from regraft.reflect.propose.branching.beam import Found, OldText
+from regraft.reflect.propose.branching.beam_search import PASS_TOKENS, BeamSearch
 from regraft.reflect.propose.branching.crossing import crossed
-from regraft.reflect.propose.branching.growth import PASS_TOKENS, Growth
 from regraft.reflect.propose.branching.names import NamesAtHand
 from regraft.reflect.propose.branching.placing import Placing, placings
-from regraft.reflect.propose.branching.shoot import Found, Stem
 from regraft.reflect.propose.candidate import Attempt, Candidate, Lead, Proposal, Situation
 from regraft.reflect.propose.prompt import facts, neighbours
 from regraft.reflect.propose.prompt.asking import fitted, user
-from regraft.reflect.propose.prompt.excerpt import Code, Window, windows
+from regraft.reflect.propose.prompt.excerpt import SuspectCode, Window, windows
 from regraft.reflect.propose.proposer import Terms
 
 # For each pass. Trying one costs about as much as one token does.
@@ -44,17 +44,17 @@ def branch(situation: Situation, model: Model, attempt: Attempt) -> Proposal:
         return Proposal(())
     earlier_passes, turn = divmod(len(attempt.earlier), len(found))
     window, decoder = found[turn], cast(BranchingModel, model)
-    stem = Stem(window)
-    room = min(model.context(), attempt.tokens_left) - model.count((user(stem.text),)) - PASS_TOKENS
+    old_text = OldText(window)
+    room = min(model.context(), attempt.tokens_left) - model.count((user(old_text.text),)) - PASS_TOKENS
     if not (fit := fitted(model, lambda scale: _question(situation, window, scale), room)):
         return Proposal(())
-    reading, spent = decoder.read(fit[0], _opening(window), stem.text, attempt.deadline)
+    reading, spent = decoder.read(fit[0], _opening(window), old_text.text, attempt.deadline)
     names = NamesAtHand(situation.graph, situation.node)
-    growth = Growth(decoder, reading, stem, names)
-    passes = [growth.one_pass(attempt.deadline, attempt.tokens_left - spent.total) for _ in range(earlier_passes + 1)]
+    search = BeamSearch(decoder, reading, old_text, names)
+    passes = [search.one_pass(attempt.deadline, attempt.tokens_left - spent.total) for _ in range(earlier_passes + 1)]
     offered = {placing.patch for _, placing in _placings(window.code, passes[:-1])}
     new = [(promise, placing) for promise, placing in _placings(window.code, passes) if placing.patch not in offered]
-    return Proposal(tuple(_candidates(situation, names, new)), spent + growth.spent, _answer(passes[-1]))
+    return Proposal(tuple(_candidates(situation, names, new)), spent + search.spent, _answer(passes[-1]))
 
 
 def _question(situation: Situation, window: Window, scale: float) -> Chat:
@@ -73,7 +73,7 @@ def _opening(window: Window) -> str:
     return f"Here is the fixed code:\n```python\n{window.heading}"
 
 
-def _placings(code: Code, passes: Sequence[Sequence[Found]]) -> list[tuple[float, Placing]]:
+def _placings(code: SuspectCode, passes: Sequence[Sequence[Found]]) -> list[tuple[float, Placing]]:
     changes = [found for done in passes for found in done]
     changes += crossed(code, changes, _CROSSINGS * len(passes))
     return [(promise, placing) for promise, change in changes for placing in placings(code, change)]

@@ -12,7 +12,7 @@ from regraft.reflect.causes.symptoms import Symptom, symptoms
 from regraft.reflect.locate.suspect import Suspect
 from regraft.reflect.model.tokens import Tokens
 from regraft.reflect.protected import Protected
-from regraft.sandbox.inquiring import Interpreter
+from regraft.sandbox.inquiring import RepoPython
 from regraft.sandbox.outcome import Call, Outcome, TestResult
 
 
@@ -34,7 +34,7 @@ class Situation:
     suspect: Suspect
     # All those of the group, the likeliest first.
     suspects: tuple[Suspect, ...]
-    python: Interpreter
+    python: RepoPython
     # The last calls of the suspect in the first failing test, for a proposer whose terms ask for them.
     calls: tuple[Call, ...] = ()
     hint: str = ""

@@ -11,7 +11,7 @@ from regraft.reflect.propose.answer.reading import AnswerReader
 from regraft.reflect.propose.candidate import Attempt, Lead, Proposal, Situation
 from regraft.reflect.propose.prompt import facts, neighbours
 from regraft.reflect.propose.prompt.asking import AnswerShape, ask, tokens_for, user
-from regraft.reflect.propose.prompt.excerpt import Code, Window, heading_of
+from regraft.reflect.propose.prompt.excerpt import SuspectCode, Window, heading_of
 from regraft.reflect.propose.prompt.lines import Line, block_end, headers_of, is_clause
 from regraft.reflect.propose.proposer import Terms
 
@@ -35,7 +35,7 @@ PROPOSERS = (Rewriting(),)
 
 
 def rewrite(situation: Situation, model: Model, attempt: Attempt) -> Proposal:
-    code, node = Code.of(situation), situation.node
+    code, node = SuspectCode.of(situation), situation.node
     if not code.lines:
         return Proposal(())
     size = sum(len(line.text) for line in code.lines)
@@ -52,7 +52,7 @@ def rewrite(situation: Situation, model: Model, attempt: Attempt) -> Proposal:
     return reader.proposal_for_lines(lines[0].first, lines[-1].last, summary)
 
 
-def _ask_for_whole(situation: Situation, model: Model, attempt: Attempt, code: Code) -> Reply:
+def _ask_for_whole(situation: Situation, model: Model, attempt: Attempt, code: SuspectCode) -> Reply:
     node = situation.node
     old = _with_comments(code, code.lines)
     task = _whole_task(situation, code, old, f"Fix the bug. Answer with the whole {node.kind}, in one code block.")
@@ -60,7 +60,9 @@ def _ask_for_whole(situation: Situation, model: Model, attempt: Attempt, code: C
     return ask(model, partial(_chat, situation, model, attempt, task), attempt, AnswerShape(tokens_for(old), opening))
 
 
-def _ask_for_part(situation: Situation, model: Model, attempt: Attempt, code: Code) -> tuple[Reply, Sequence[Line]]:
+def _ask_for_part(
+    situation: Situation, model: Model, attempt: Attempt, code: SuspectCode
+) -> tuple[Reply, Sequence[Line]]:
     node = situation.node
     parts = _parts(code)
     part = parts[len(attempt.earlier) % len(parts)]
@@ -78,7 +80,7 @@ def _ask_for_part(situation: Situation, model: Model, attempt: Attempt, code: Co
     return ask(model, partial(_chat, situation, model, attempt, task), attempt, AnswerShape(tokens_for(old))), lines
 
 
-def _whole_task(situation: Situation, code: Code, old: str, order: str) -> str:
+def _whole_task(situation: Situation, code: SuspectCode, old: str, order: str) -> str:
     purpose = f" ({facts.clipped(code.purpose, 400)})" if code.purpose else ""
     where = f"{situation.node.qualname} of {situation.node.file}{purpose}"
     return f"The bug is in {where}:\n{facts.fenced(heading_of(situation) + old)}\n\n{order}"
@@ -97,7 +99,7 @@ def _chat(situation: Situation, model: Model, attempt: Attempt, task: str, scale
     return (user(facts.paragraphs(*known, neighbours.used(situation, int(4 * scale)), feedback, task)),)
 
 
-def _with_comments(code: Code, lines: Sequence[Line]) -> str:
+def _with_comments(code: SuspectCode, lines: Sequence[Line]) -> str:
     """Less docstrings: the model would only copy them."""
     rows = []
     for before, line in zip([None, *lines], lines, strict=False):
@@ -108,7 +110,7 @@ def _with_comments(code: Code, lines: Sequence[Line]) -> str:
     return "\n".join(rows)
 
 
-def _parts(code: Code) -> list[range]:
+def _parts(code: SuspectCode) -> list[range]:
     """Runs of whole statements around the most suspect lines."""
     found: list[range] = []
     for centre in code.by_suspicion():

@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 from rich.text import Text
 
 from regraft.reflect.engine.history import RunSummary
-from regraft.reflect.report.result import Branch, Result
+from regraft.reflect.report.result import HypothesisReport, Result
 from regraft.reflect.report.terminal import STATUS_STYLES
 from regraft.reflect.report.text import counted, diff_text, shown
 
-_BRANCH_STYLES = {"kept": "green", "open": "cyan", "pruned": "dim"}
+_HYPOTHESIS_STYLES = {"kept": "green", "open": "cyan", "pruned": "dim"}
 
 
 def runs(summaries: Sequence[RunSummary]) -> Iterator[Text]:
@@ -37,16 +37,18 @@ def steps(result: Result) -> Iterator[Text]:
 def plan(result: Result) -> Iterator[Text]:
     if result.plan:
         yield Text("Plan", "bold")
-        yield from _branches(result.plan, None, "  ")
+        yield from _hypotheses(result.plan, None, "  ")
         yield Text()
 
 
-def _branches(plan: Sequence[Branch], parent: int | None, indent: str) -> Iterator[Text]:
-    children = [branch for branch in plan if branch.parent == parent]
-    for test in dict.fromkeys(branch.test for branch in children):
+def _hypotheses(plan: Sequence[HypothesisReport], parent: int | None, indent: str) -> Iterator[Text]:
+    children = [hypothesis for hypothesis in plan if hypothesis.parent == parent]
+    for test in dict.fromkeys(hypothesis.test for hypothesis in children):
         yield shown(indent + test, "red")
-        for branch in (each for each in children if each.test == test):
-            facts = [counted(branch.tried, "candidate") * bool(branch.tried), branch.note]
-            line = f"{indent}  {branch.status:7}{branch.proposer} at {branch.node}  {'; '.join(filter(None, facts))}"
-            yield shown(line.rstrip(), _BRANCH_STYLES[branch.status])
-            yield from _branches(plan, branch.id, f"{indent}    ")
+        for hypothesis in (each for each in children if each.test == test):
+            facts = "; ".join(
+                filter(None, [counted(hypothesis.tried, "candidate") * bool(hypothesis.tried), hypothesis.note])
+            )
+            line = f"{indent}  {hypothesis.status:7}{hypothesis.proposer} at {hypothesis.node}  {facts}"
+            yield shown(line.rstrip(), _HYPOTHESIS_STYLES[hypothesis.status])
+            yield from _hypotheses(plan, hypothesis.id, f"{indent}    ")

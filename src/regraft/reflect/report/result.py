@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from regraft.asg.diff import readable_diff
 from regraft.asg.surgery.specs import Effect
-from regraft.reflect.engine.state import Decision, Ending, Excuse, Hypothesis, Offer, Stage, State, Status
+from regraft.reflect.engine.state import Decision, Ending, Excuse, Hypothesis, Offer, State, Status, Version
 from regraft.reflect.engine.store import Entry, Store
 from regraft.reflect.gate.verdict import Audit, Refusal, Repair
 from regraft.reflect.locate.ranking import ranked
@@ -51,7 +51,7 @@ class QuestionReport(Struct, frozen=True):
     choices: tuple[ChoiceReport, ...]
 
 
-class Branch(Struct, frozen=True):
+class HypothesisReport(Struct, frozen=True):
     """A hypothesis of the plan."""
 
     id: int
@@ -113,14 +113,14 @@ class Result(Struct, frozen=True):
     test_runs: int
     seconds: float
     checkpoint_seconds: float
-    plan: tuple[Branch, ...]
+    plan: tuple[HypothesisReport, ...]
     steps: tuple[StepReport, ...]
 
 
 def result_of(state: State, store: Store) -> Result:
     ending = state.ending or Ending("error", "The run has not ended.")
-    found = state.stages[0] if state.stages else Stage(0, "", {})
-    final = state.stages[ending.offer.stage] if ending.offer else found
+    found = state.versions[0] if state.versions else Version(0, "", {})
+    final = state.versions[ending.offer.version] if ending.offer else found
     spent = state.spent
     return Result(
         run=state.run,
@@ -149,7 +149,7 @@ def result_of(state: State, store: Store) -> Result:
         test_runs=spent.test_runs,
         seconds=round(spent.seconds, 2),
         checkpoint_seconds=round(store.seconds, 3),
-        plan=tuple(_branch(state, hypothesis) for hypothesis in state.plan),
+        plan=tuple(_hypothesis(state, hypothesis) for hypothesis in state.plan),
         steps=tuple(map(_step, store.ledger())),
     )
 
@@ -173,11 +173,11 @@ def _question(ending: Ending) -> QuestionReport | None:
     return QuestionReport(ending.question.call, tuple(choices))
 
 
-def _branch(state: State, hypothesis: Hypothesis) -> Branch:
+def _hypothesis(state: State, hypothesis: Hypothesis) -> HypothesisReport:
     suspect = hypothesis.suspect
-    return Branch(
+    return HypothesisReport(
         id=hypothesis.id,
-        parent=state.stages[hypothesis.stage].origin,
+        parent=state.versions[hypothesis.version].origin,
         test=hypothesis.tests[0],
         node=suspect.node,
         file=suspect.file,

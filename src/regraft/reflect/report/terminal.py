@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from rich.text import Text
 
-from regraft.reflect.engine.survey import Location
+from regraft.reflect.engine.location import Location
 from regraft.reflect.locate.suspect import Suspect
 from regraft.reflect.report.result import Doubted, QuestionReport, Result
 from regraft.reflect.report.text import counted, diff_text, shown
@@ -29,7 +29,7 @@ def outcome(result: Result) -> Iterator[Text]:
     yield from _section("Still failing", _failures(left))
     yield from _section("Left out", _excuses({test: excuse.reason for test, excuse in result.excused.items()}))
     if result.status == "unrepaired" and not result.applied:
-        values = {branch.node: branch.values for branch in result.plan if branch.values}
+        values = {hypothesis.node: hypothesis.values for hypothesis in result.plan if hypothesis.values}
         yield from _section("Where the fault most likely is", _suspects(result.suspects[:3], values))
         yield from _section("What was tried", _attempts(result))
     for refusal in result.refused[:_MOST_REFUSED] if result.status != "repaired" else ():
@@ -138,10 +138,10 @@ def _suspects(suspects: Iterable[Suspect], values: Mapping[str, str]) -> Iterato
 
 
 def _attempts(result: Result) -> Iterator[Text]:
-    for proposer in dict.fromkeys(branch.proposer for branch in result.plan if branch.tried):
-        branches = [branch for branch in result.plan if branch.proposer == proposer and branch.tried]
-        tried, refused = sum(b.tried for b in branches), sum(b.turned_down for b in branches)
-        nodes = ", ".join(dict.fromkeys(branch.qualname for branch in branches))
+    for proposer in dict.fromkeys(hypothesis.proposer for hypothesis in result.plan if hypothesis.tried):
+        hypotheses = [hypothesis for hypothesis in result.plan if hypothesis.proposer == proposer and hypothesis.tried]
+        tried, refused = sum(b.tried for b in hypotheses), sum(b.turned_down for b in hypotheses)
+        nodes = ", ".join(dict.fromkeys(hypothesis.qualname for hypothesis in hypotheses))
         passed = f"; {refused} of them passed the failing test but not the gate" * bool(refused)
         yield shown(f"{proposer:12}", "cyan") + shown(f"{counted(tried, 'candidate')} at {nodes}{passed}")
 

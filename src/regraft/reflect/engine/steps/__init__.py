@@ -1,1 +1,1 @@
-"""The steps of a run. Each takes the state and the bench, and returns a change."""
+"""The steps of a run. Each takes the state and the resources, and returns a change."""

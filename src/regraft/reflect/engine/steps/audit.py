@@ -1,26 +1,26 @@
-"""Prove a patch on the whole suite. If it holds it becomes a stage; if not, the run goes back to the plan."""
+"""Prove a patch on the whole suite. If it holds it becomes a version; if not, the run goes back to the plan."""
 
 from msgspec.structs import replace
 
-from regraft.reflect.engine.bench import Bench
 from regraft.reflect.engine.change import Change, merged
 from regraft.reflect.engine.contest import contest_of, exchanged, to_weigh_again
 from regraft.reflect.engine.drafts import is_skeleton
 from regraft.reflect.engine.excuses import UNSTABLE
-from regraft.reflect.engine.keeping import as_side_branch
+from regraft.reflect.engine.keeping import as_partial
 from regraft.reflect.engine.plan import closed, with_verdict
-from regraft.reflect.engine.state import Contender, Hypothesis, Spent, Stage, State
+from regraft.reflect.engine.resources import Resources
+from regraft.reflect.engine.state import Contender, Hypothesis, Spent, State, Version
 from regraft.reflect.gate.proof import Proof, prove
 from regraft.reflect.gate.verdict import Finalist, Refusal, failures_of, tally
 
-# Each audit costs a run of the suite, so a hypothesis gets few side branches.
+# Each audit costs a run of the suite, so a hypothesis gets few partial versions.
 _MOST_DRAFTS, _MOST_GUESSES = 2, 1
 
 
-def audit(state: State, bench: Bench) -> Change:
+def audit(state: State, resources: Resources) -> Change:
     """Of the contender that the weighing asked for, or else of a finalist that only gets the tests further."""
     if contender := state.to_prove:
-        change = _audited(state, bench, contender)
+        change = _audited(state, resources, contender)
         rivals = [each for each in contest_of(state, state.plan[contender.hypothesis]) if each != contender]
         others = exchanged(state, [contender, *rivals], to_weigh_again(rivals))
         return _with_contenders(change, others)
@@ -28,7 +28,7 @@ def audit(state: State, bench: Bench) -> Change:
     finalist, *rest = work.finalists
     if _has_enough_guesses(state, hypothesis, finalist) and not finalist.complete:
         return Change("passed over patches that are no better than an earlier one", work=replace(work, finalists=()))
-    change = _audited(state, bench, Contender(hypothesis.id, finalist))
+    change = _audited(state, resources, Contender(hypothesis.id, finalist))
     is_void = change.work is None
     return _with_contenders(
         change if is_void else replace(change, work=replace(work, finalists=tuple(rest))), state.contenders
@@ -40,18 +40,18 @@ def _with_contenders(change: Change, others: tuple[Contender, ...]) -> Change:
 
 
 def _has_enough_guesses(state: State, hypothesis: Hypothesis, finalist: Finalist) -> bool:
-    guesses = [stage for stage in state.stages if stage.origin == hypothesis.id]
+    guesses = [version for version in state.versions if version.origin == hypothesis.id]
     return len(guesses) >= (_MOST_DRAFTS if finalist.repair.is_draft else _MOST_GUESSES)
 
 
-def _audited(state: State, bench: Bench, contender: Contender) -> Change:
+def _audited(state: State, resources: Resources, contender: Contender) -> Change:
     """Its `contenders` has this one if it is now proven, and still in the running."""
     hypothesis, finalist = state.plan[contender.hypothesis], contender.finalist
-    ground, patch = bench.ground(state.stages[hypothesis.stage], hypothesis), finalist.repair.patch
-    proof = prove(ground, finalist, state.excused)
+    context, patch = resources.context(state.versions[hypothesis.version], hypothesis), finalist.repair.patch
+    proof = prove(context, finalist, state.excused)
     change = Change(
         finalist.repair.summary,
-        diff=ground.diff(patch),
+        diff=context.diff(patch),
         tests=tally(proof.outcome),
         excused=dict.fromkeys(proof.unstable, UNSTABLE),
         spent=Spent(test_runs=1),
@@ -65,22 +65,24 @@ def _audited(state: State, bench: Bench, contender: Contender) -> Change:
             plan=(replace(with_verdict(hypothesis, failed.reason), turned_down=hypothesis.turned_down + 1),),
             refused=() if failed.name == "regression" else (Refusal(change.diff, failed.reason),),
         )
-    stage = _new_stage(state, bench, hypothesis, finalist, proof)
-    stage = replace(stage, digest=ground.digest(ground.files_after(patch)))
+    version = _new_version(state, resources, hypothesis, finalist, proof)
+    version = replace(version, digest=context.digest(context.files_after(patch)))
     state = merged(state, change)
-    left = set(state.to_mend(stage))
-    if (finalist.resolves or left.isdisjoint(hypothesis.tests)) and not (left and is_skeleton(stage, bench)):
-        proven = replace(contender, status="new", stage=stage.id)
-        return replace(change, summary=f"proved: {change.summary}", stages=(stage,), contenders=(proven,))
-    branch = as_side_branch(state, stage, resolves=False)
-    return replace(change, summary=branch.summary, stages=branch.stages, plan=branch.plan)
+    left = set(state.to_mend(version))
+    if (finalist.resolves or left.isdisjoint(hypothesis.tests)) and not (left and is_skeleton(version, resources)):
+        proven = replace(contender, status="new", version=version.id)
+        return replace(change, summary=f"proved: {change.summary}", versions=(version,), contenders=(proven,))
+    partial = as_partial(state, version, resolves=False)
+    return replace(change, summary=partial.summary, versions=partial.versions, plan=partial.plan)
 
 
-def _new_stage(state: State, bench: Bench, hypothesis: Hypothesis, finalist: Finalist, proof: Proof) -> Stage:
-    parent, found = state.stages[hypothesis.stage], bench.store.outcome(state.stages[0].outcome)
-    return Stage(
-        id=len(state.stages),
-        outcome=bench.store.keep(proof.outcome),
+def _new_version(
+    state: State, resources: Resources, hypothesis: Hypothesis, finalist: Finalist, proof: Proof
+) -> Version:
+    parent, found = state.versions[hypothesis.version], resources.store.outcome(state.versions[0].outcome)
+    return Version(
+        id=len(state.versions),
+        outcome=resources.store.keep(proof.outcome),
         failures=failures_of(proof.outcome),
         parent=parent.id,
         origin=hypothesis.id,
@@ -93,12 +95,12 @@ def _new_stage(state: State, bench: Bench, hypothesis: Hypothesis, finalist: Fin
 
 def _locate_again(state: State, hypothesis: Hypothesis, change: Change) -> Change:
     """The test that led the group is unstable, so the suspects that it pointed to mean nothing."""
-    stage = state.stages[hypothesis.stage]
-    void = (each for each in state.plan if each.stage == stage.id and each.status == "open")
+    version = state.versions[hypothesis.version]
+    void = (each for each in state.plan if each.version == version.id and each.status == "open")
     return replace(
         change,
         summary="a failing test turned out to be unstable",
-        stages=(replace(stage, groups=None),),
+        versions=(replace(version, groups=None),),
         plan=tuple(closed(each, "its test is unstable") for each in void),
         work=None,
     )

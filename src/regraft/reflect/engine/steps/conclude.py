@@ -1,4 +1,4 @@
-"""Choose the best stage, cut it down, and say how the run ended."""
+"""Choose the best version, cut it down, and say how the run ended."""
 
 from contextlib import suppress
 
@@ -6,92 +6,92 @@ from msgspec.structs import replace
 
 from regraft.asg.diff import FileChange, changes_between, readable_diff
 from regraft.asg.patch import moves_of
-from regraft.reflect.engine.bench import Bench
 from regraft.reflect.engine.change import Change
+from regraft.reflect.engine.resources import Resources
 from regraft.reflect.engine.standing import doubt_of
-from regraft.reflect.engine.state import Ending, Excuse, Offer, Spent, Stage, State, Status
+from regraft.reflect.engine.state import Ending, Excuse, Offer, Spent, State, Status, Version
 from regraft.reflect.engine.trim import trimmed
 from regraft.reflect.engine.writing import as_on_disk
 from regraft.sandbox.session import OutOfTime
 
 
-def conclude(state: State, bench: Bench) -> Change:
-    change = _concluded(state, bench)
-    return replace(change, spent=change.spent + bench.questions.give_up())
+def conclude(state: State, resources: Resources) -> Change:
+    change = _concluded(state, resources)
+    return replace(change, spent=change.spent + resources.questions.give_up())
 
 
-def _concluded(state: State, bench: Bench) -> Change:
-    if not state.stages:
+def _concluded(state: State, resources: Resources) -> Change:
+    if not state.versions:
         reason = f"{state.stop} No run of the suite was finished: raise --max-seconds."
         return Change(reason, ending=Ending("error", reason))
-    best, ending = _best_believed(state, bench), with_doubted(state, bench, _without_patch(state))
+    best, ending = _best_believed(state, resources), with_doubted(state, resources, _without_patch(state))
     if not best:
         return Change(ending.status, ending=ending)
-    runs = bench.sandbox.fresh_runs
+    runs = resources.sandbox.fresh_runs
     with suppress(OutOfTime):
-        best = trimmed(state, best, bench)
-    offer = Offer(best.id, _changes(bench, best))
+        best = trimmed(state, best, resources)
+    offer = Offer(best.id, _changes(resources, best))
     status: Status
-    if best.failures or any(excuse.kind == "environment" for excuse in _still_skipped(state, bench, best)):
+    if best.failures or any(excuse.kind == "environment" for excuse in _still_skipped(state, resources, best)):
         status, reason = "partial", f"The patch mends some failures and breaks nothing. {state.stop}"
     else:
         status, reason = "repaired", "With the patch, the whole suite passes in a fresh process."
     return Change(
         status,
         diff=readable_diff(offer.changes),
-        stages=(best,),
-        spent=Spent(test_runs=bench.sandbox.fresh_runs - runs),
+        versions=(best,),
+        spent=Spent(test_runs=resources.sandbox.fresh_runs - runs),
         ending=replace(ending, status=status, reason=reason, offer=offer),
         decision="waiting",
     )
 
 
-def _still_skipped(state: State, bench: Bench, stage: Stage) -> list[Excuse]:
-    skipped = (result.id for result in bench.store.outcome(stage.outcome).results if result.status == "skipped")
+def _still_skipped(state: State, resources: Resources, version: Version) -> list[Excuse]:
+    skipped = (result.id for result in resources.store.outcome(version.outcome).results if result.status == "skipped")
     return [state.excused[test] for test in skipped if test in state.excused]
 
 
-def _changes(bench: Bench, stage: Stage) -> tuple[FileChange, ...]:
-    changes = changes_between(bench.graph().sources, bench.changed(stage.repairs))
-    origins = {to: path for repair in stage.repairs for path, to in moves_of(repair.patch).items() if to}
-    return tuple(as_on_disk(bench.repo, change, origins.get(change.path, change.path)) for change in changes)
+def _changes(resources: Resources, version: Version) -> tuple[FileChange, ...]:
+    changes = changes_between(resources.graph().sources, resources.changed(version.repairs))
+    origins = {to: path for repair in version.repairs for path, to in moves_of(repair.patch).items() if to}
+    return tuple(as_on_disk(resources.repo, change, origins.get(change.path, change.path)) for change in changes)
 
 
-def _useful(state: State) -> list[Stage]:
-    stages = [stage for stage in state.stages if stage.mended and stage.digest not in state.rejected]
-    return sorted(stages, key=lambda stage: (-stage.mended, -stage.chance, len(stage.repairs)))
+def _useful(state: State) -> list[Version]:
+    versions = [version for version in state.versions if version.mended and version.digest not in state.rejected]
+    return sorted(versions, key=lambda version: (-version.mended, -version.chance, len(version.repairs)))
 
 
-def _best_believed(state: State, bench: Bench) -> Stage | None:
-    return next((stage for stage in _useful(state) if not doubt_of(state, bench, stage)), None)
+def _best_believed(state: State, resources: Resources) -> Version | None:
+    return next((version for version in _useful(state) if not doubt_of(state, resources, version)), None)
 
 
-def with_doubted(state: State, bench: Bench, ending: Ending) -> Ending:
+def with_doubted(state: State, resources: Resources, ending: Ending) -> Ending:
     """With the doubted patch that mends most, if that is more than any believed one does."""
-    stage, believed = next(iter(_useful(state)), None), _best_believed(state, bench)
-    if not stage or (believed and believed.mended >= stage.mended):
+    version, believed = next(iter(_useful(state)), None), _best_believed(state, resources)
+    if not version or (believed and believed.mended >= version.mended):
         return ending
-    is_whole = ending.status == "unrepaired" and not stage.failures
-    question = stage.question
-    rivals = [state.stages[choice.index] for choice in question.choices] if question else []
+    is_whole = ending.status == "unrepaired" and not version.failures
+    question = version.question
+    rivals = [state.versions[choice.index] for choice in question.choices] if question else []
     return replace(
         ending,
         reason=f"A patch passes the tests, on too little evidence. {ending.reason}" if is_whole else ending.reason,
-        doubted=_doubted_offer(state, bench, stage),
+        doubted=_doubted_offer(state, resources, version),
         question=question,
-        choices=tuple(_doubted_offer(state, bench, rival) for rival in rivals),
+        choices=tuple(_doubted_offer(state, resources, rival) for rival in rivals),
     )
 
 
-def _doubted_offer(state: State, bench: Bench, stage: Stage) -> Offer:
-    tests = [repair.weight.test for repair in stage.repairs if repair.weight]
-    tests += [f"Test what `{each.question.call}` should do." for each in state.lineage(stage) if each.question]
-    doubt = doubt_of(state, bench, stage) or "another patch passes too"
-    return Offer(stage.id, _changes(bench, stage), doubt, " ".join(dict.fromkeys(filter(None, tests))))
+def _doubted_offer(state: State, resources: Resources, version: Version) -> Offer:
+    tests = [repair.weight.test for repair in version.repairs if repair.weight]
+    tests += [f"Test what `{each.question.call}` should do." for each in state.lineage(version) if each.question]
+    doubt = doubt_of(state, resources, version) or "another patch passes too"
+    return Offer(version.id, _changes(resources, version), doubt, " ".join(dict.fromkeys(filter(None, tests))))
 
 
 def _without_patch(state: State) -> Ending:
-    found = state.stages[0]
+    found = state.versions[0]
     if state.to_mend(found):
         return Ending("error", state.model_error) if state.model_error else Ending("unrepaired", state.stop)
     if environment := [excuse.reason for excuse in state.excused.values() if excuse.kind == "environment"]:

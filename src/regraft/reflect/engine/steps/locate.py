@@ -1,12 +1,12 @@
-"""Lay a stage's failures on the graph, and grow the plan from the suspects."""
+"""Lay a version's failures on the graph, and grow the plan from the suspects."""
 
 from msgspec.structs import replace
 
-from regraft.reflect.engine.bench import Bench
 from regraft.reflect.engine.change import Change
 from regraft.reflect.engine.diagnosis import diagnosis
 from regraft.reflect.engine.drafts import drafts_in, narrowed_to_drafts
 from regraft.reflect.engine.plan import MOST_GROUPS, hypotheses_for
+from regraft.reflect.engine.resources import Resources
 from regraft.reflect.engine.state import State
 from regraft.reflect.locate import ranking
 from regraft.reflect.locate.hint import with_hint
@@ -16,20 +16,22 @@ from regraft.sandbox.preludes import with_preludes
 _MOST_WITH_PRELUDES = 2
 
 
-def locate(state: State, bench: Bench) -> Change:
-    stage = state.unlocated
-    assert stage
-    graph, outcome = bench.graph(stage.repairs), bench.store.outcome(stage.outcome)
+def locate(state: State, resources: Resources) -> Change:
+    version = state.unlocated
+    assert version
+    graph, outcome = resources.graph(version.repairs), resources.store.outcome(version.outcome)
     found = ranking.locate(graph, outcome, ignore=state.excused)
-    drafts = drafts_in(stage, bench)
+    drafts = drafts_in(version, resources)
     groups = tuple(with_hint(narrowed_to_drafts(group, drafts), state.settings.hint) for group in found)
     clearest = [test for group in groups[:MOST_GROUPS] for test in group.tests[:_MOST_WITH_PRELUDES]]
-    ordered = with_preludes(bench.sandbox, bench.files(stage.repairs), outcome, clearest, bench.deadline)
-    stage = replace(stage, groups=groups, outcome=stage.outcome if ordered is outcome else bench.store.keep(ordered))
+    ordered = with_preludes(resources.sandbox, resources.files(version.repairs), outcome, clearest, resources.deadline)
+    version = replace(
+        version, groups=groups, outcome=version.outcome if ordered is outcome else resources.store.keep(ordered)
+    )
     leads = [group.suspects[0].node for group in groups if group.suspects]
     return Change(
         f"most suspect: {', '.join(dict.fromkeys(leads[:3]))}" if leads else "no suspects",
-        stages=(stage,),
-        plan=tuple(hypotheses_for(state, bench, stage)),
-        diagnosis=() if stage.repairs else diagnosis(graph, outcome, groups),
+        versions=(version,),
+        plan=tuple(hypotheses_for(state, resources, version)),
+        diagnosis=() if version.repairs else diagnosis(graph, outcome, groups),
     )

@@ -4,12 +4,12 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from regraft.reflect.engine.bench import Bench
 from regraft.reflect.engine.change import Change, merged
 from regraft.reflect.engine.contest import cheap_rivals, due
-from regraft.reflect.engine.keeping import as_only_stage, mends_its_group
+from regraft.reflect.engine.keeping import as_only_version, mends_its_group
 from regraft.reflect.engine.plan import after_attempt, closed, priority, terms_of
-from regraft.reflect.engine.state import Hypothesis, Stage, State, Work
+from regraft.reflect.engine.resources import Resources
+from regraft.reflect.engine.state import Hypothesis, State, Version, Work
 from regraft.reflect.engine.stopping import LIKELY_PATCH, why_nothing_is_left
 
 # Fewer tokens than this hold no question and answer.
@@ -18,11 +18,11 @@ _SMALLEST_ANSWER = 200
 _LIKELY = 0.5
 
 
-def plan(state: State, _: Bench) -> Change:
+def plan(state: State, _: Resources) -> Change:
     put_down = (after_attempt(state.in_hand[1]),) if state.work else ()
     state = merged(state, Change("", plan=put_down))
     if state.unlocated or due(state):
-        first = "look at the side branch first" if state.unlocated else "weigh the patches that pass"
+        first = "see what still fails" if state.unlocated else "weigh the patches that pass"
         return Change(first, plan=put_down, work=None)
     needless = tuple(closed(each, LIKELY_PATCH) for each in _needless(state))
     state = merged(state, Change("", plan=needless))
@@ -38,25 +38,27 @@ def _next_turn(state: State) -> Change:
         best = max(cheap_rivals(state) or affordable, key=partial(priority, state))
         return Change(f"{best.proposer} at {best.suspect.node}", work=Work(best.id))
     # Other faults may lie beside or behind a doubted patch, and the offer should mend them too.
-    for stage in sorted(_doubted(state), key=lambda stage: (-stage.mended, -stage.chance)):
-        if state.to_mend(stage) and stage.mended > state.origin_of(stage)[1].mended:
-            change = as_only_stage(state, stage)
+    for version in sorted(_doubted(state), key=lambda version: (-version.mended, -version.chance)):
+        if state.to_mend(version) and version.mended > state.origin_of(version)[1].mended:
+            change = as_only_version(state, version)
             return replace(change, summary="go on from the doubted patch")
     return Change("nothing is left to try", work=None, stop=spent if live else why_nothing_is_left(state))
 
 
-def _doubted(state: State) -> list[Stage]:
-    return [state.stages[each.stage] for each in state.contenders if each.status == "best" and each.stage is not None]
+def _doubted(state: State) -> list[Version]:
+    return [
+        state.versions[each.version] for each in state.contenders if each.status == "best" and each.version is not None
+    ]
 
 
 def _needless(state: State) -> list[Hypothesis]:
     found = []
-    for stage in _doubted(state):
-        origin, _ = state.origin_of(stage)
+    for version in _doubted(state):
+        origin, _ = state.origin_of(version)
         alike = [each for each in state.plan if not set(origin.tests).isdisjoint(each.tests)]
-        asking = [each for each in alike if terms_of(each).asks_model and each.stage == origin.stage]
+        asking = [each for each in alike if terms_of(each).asks_model and each.version == origin.version]
         here = [each for each in asking if each.suspect.node == origin.suspect.node] or asking
-        if stage.chance >= _LIKELY and mends_its_group(state, stage) and any(each.exchanges for each in here):
+        if version.chance >= _LIKELY and mends_its_group(state, version) and any(each.exchanges for each in here):
             found += [each for each in alike if each.status == "open"]
     return found
 

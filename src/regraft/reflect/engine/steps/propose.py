@@ -8,10 +8,10 @@ from functools import partial
 from msgspec.structs import replace
 
 from regraft.errors import RegraftError
-from regraft.reflect.engine.bench import Bench
 from regraft.reflect.engine.change import Change
 from regraft.reflect.engine.plan import closed, hypotheses_blaming, priority, situation, terms_of, turns_beside
-from regraft.reflect.engine.state import Hypothesis, Spent, Stage, State, Work
+from regraft.reflect.engine.resources import Resources
+from regraft.reflect.engine.state import Hypothesis, Spent, State, Version, Work
 from regraft.reflect.model.absent import NoModel
 from regraft.reflect.model.protocol import Model
 from regraft.reflect.propose.candidate import Attempt, Exchange, Proposal, Situation
@@ -25,28 +25,30 @@ _MOST_AHEAD = 3
 _SHARE_AHEAD, _FEWEST_TOKENS_AHEAD = 0.2, 8000
 
 
-def propose(state: State, bench: Bench) -> Change:
-    work, hypothesis, stage = state.in_hand
-    terms, deadline = terms_of(hypothesis), bench.proposing_deadline(stage)
+def propose(state: State, resources: Resources) -> Change:
+    work, hypothesis, version = state.in_hand
+    terms, deadline = terms_of(hypothesis), resources.proposing_deadline(version)
     if time.monotonic() >= deadline:
         raise OutOfTime
-    wasted = bench.questions.give_up(but={each.id for each in state.plan if each.status == "open"})
+    wasted = resources.questions.give_up(but={each.id for each in state.plan if each.status == "open"})
     if (
         terms.asks_model
-        and hypothesis.id not in bench.questions
-        and bench.questions
-        and not _answers_free(state, bench)
+        and hypothesis.id not in resources.questions
+        and resources.questions
+        and not _answers_free(state, resources)
     ):
-        return Change("take an answer that is on its way", work=Work(min(bench.questions)), spent=wasted)
-    facts = _facts(state, bench, hypothesis)
+        return Change("take an answer that is on its way", work=Work(min(resources.questions)), spent=wasted)
+    facts = _facts(state, resources, hypothesis)
     try:
         proposal = (
-            _answer(state, bench, facts) if terms.asks_model else _turn(state, bench, hypothesis, facts, 0)(NoModel())
+            _answer(state, resources, facts)
+            if terms.asks_model
+            else _turn(state, resources, hypothesis, facts, 0)(NoModel())
         )
     except RegraftError as error:
         if not terms.asks_model:
             raise
-        return Change(str(error), model_error=str(error), work=None, spent=wasted + bench.questions.give_up())
+        return Change(str(error), model_error=str(error), work=None, spent=wasted + resources.questions.give_up())
     verdict = proposal.problem or ("the answer could not be used" if terms.asks_model else "nothing to propose")
     exchanges = (*hypothesis.exchanges, Exchange(proposal.answer, verdict, state.spent.answers))
     hypothesis = replace(hypothesis, exchanges=exchanges, values=_describe(facts.calls))
@@ -75,68 +77,74 @@ def _outcome(proposal: Proposal) -> str:
     )
 
 
-def _facts(state: State, bench: Bench, hypothesis: Hypothesis) -> Situation:
-    stage = state.stages[hypothesis.stage]
-    facts = situation(state, bench, stage, hypothesis.tests, hypothesis.suspect)
-    return dataclasses.replace(facts, calls=_watch(bench, stage, facts)) if terms_of(hypothesis).needs_values else facts
+def _facts(state: State, resources: Resources, hypothesis: Hypothesis) -> Situation:
+    version = state.versions[hypothesis.version]
+    facts = situation(state, resources, version, hypothesis.tests, hypothesis.suspect)
+    return (
+        dataclasses.replace(facts, calls=_watch(resources, version, facts))
+        if terms_of(hypothesis).needs_values
+        else facts
+    )
 
 
 def _turn(
-    state: State, bench: Bench, hypothesis: Hypothesis, facts: Situation, tokens: int
+    state: State, resources: Resources, hypothesis: Hypothesis, facts: Situation, tokens: int
 ) -> Callable[[Model], Proposal]:
     beside = [exchange for each in turns_beside(state, hypothesis) for exchange in each.exchanges]
     attempt = Attempt(
         hypothesis.exchanges,
-        seed=state.settings.seed + state.spent.answers + len(bench.questions),
-        deadline=bench.proposing_deadline(state.stages[hypothesis.stage]),
+        seed=state.settings.seed + state.spent.answers + len(resources.questions),
+        deadline=resources.proposing_deadline(state.versions[hypothesis.version]),
         tokens_left=tokens,
         all_earlier=tuple(sorted(beside, key=lambda exchange: exchange.number)),
     )
     return lambda model: proposer_named(hypothesis.proposer).propose(facts, model, attempt)
 
 
-def _answer(state: State, bench: Bench, facts: Situation) -> Proposal:
+def _answer(state: State, resources: Resources, facts: Situation) -> Proposal:
     """A server also gets the questions that are next in line, so that it has work while this answer is tried."""
-    hypothesis, model, questions = state.in_hand[1], bench.fetched_model, bench.questions
-    upcoming = _upcoming(state, bench) if model.is_served else []
+    hypothesis, model, questions = state.in_hand[1], resources.fetched_model, resources.questions
+    upcoming = _upcoming(state, resources) if model.is_served else []
     if not upcoming and hypothesis.id not in questions:
-        return _turn(state, bench, hypothesis, facts, _tokens_free(state, bench))(model)
+        return _turn(state, resources, hypothesis, facts, _tokens_free(state, resources))(model)
     for each in (hypothesis, *upcoming):
-        tokens = int(_SHARE_AHEAD * _tokens_free(state, bench))
-        is_affordable = each is hypothesis or (tokens >= _FEWEST_TOKENS_AHEAD and _answers_free(state, bench))
+        tokens = int(_SHARE_AHEAD * _tokens_free(state, resources))
+        is_affordable = each is hypothesis or (tokens >= _FEWEST_TOKENS_AHEAD and _answers_free(state, resources))
         if each.id not in questions and is_affordable:
-            own = facts if each is hypothesis else _facts(state, bench, each)
-            questions.put(each.id, _turn(state, bench, each, own, tokens), model, tokens)
+            own = facts if each is hypothesis else _facts(state, resources, each)
+            questions.put(each.id, _turn(state, resources, each, own, tokens), model, tokens)
     return questions.answer(hypothesis.id)
 
 
-def _upcoming(state: State, bench: Bench) -> list[Hypothesis]:
+def _upcoming(state: State, resources: Resources) -> list[Hypothesis]:
     hypothesis = state.in_hand[1]
-    if _SHARE_AHEAD * _tokens_free(state, bench) < _FEWEST_TOKENS_AHEAD:
+    if _SHARE_AHEAD * _tokens_free(state, resources) < _FEWEST_TOKENS_AHEAD:
         return []
     waiting = [each for each in state.plan if each.status == "open" and each.proposer == hypothesis.proposer]
-    waiting = [each for each in waiting if each.id != hypothesis.id and each.id not in bench.questions]
-    room = min(_MOST_AHEAD, state.spent.answers) - len(bench.questions.keys() - {hypothesis.id})
+    waiting = [each for each in waiting if each.id != hypothesis.id and each.id not in resources.questions]
+    room = min(_MOST_AHEAD, state.spent.answers) - len(resources.questions.keys() - {hypothesis.id})
     return sorted(waiting, key=partial(priority, state), reverse=True)[: max(0, room)]
 
 
-def _tokens_free(state: State, bench: Bench) -> int:
-    return state.settings.max_tokens - state.spent.tokens.total - bench.questions.tokens_reserved
+def _tokens_free(state: State, resources: Resources) -> int:
+    return state.settings.max_tokens - state.spent.tokens.total - resources.questions.tokens_reserved
 
 
-def _answers_free(state: State, bench: Bench) -> bool:
-    return state.spent.answers + len(bench.questions) < state.settings.max_answers
+def _answers_free(state: State, resources: Resources) -> bool:
+    return state.spent.answers + len(resources.questions) < state.settings.max_answers
 
 
-def _watch(bench: Bench, stage: Stage, facts: Situation) -> tuple[Call, ...]:
+def _watch(resources: Resources, version: Version, facts: Situation) -> tuple[Call, ...]:
     node, test = facts.node, facts.failing[0]
     if node.kind != "function" or test.kind == "collection":
         return ()
-    if (key := (stage.outcome, test.id, node.id)) not in bench.watched:
+    if (key := (version.outcome, test.id, node.id)) not in resources.watched:
         place = node.file, node.start_line, node.end_line
-        files = bench.files(stage.repairs)
-        bench.watched[key] = bench.sandbox.watch(files, test.id, *place, known=facts.outcome, deadline=bench.deadline)
-    return bench.watched[key]
+        files = resources.files(version.repairs)
+        resources.watched[key] = resources.sandbox.watch(
+            files, test.id, *place, known=facts.outcome, deadline=resources.deadline
+        )
+    return resources.watched[key]
 
 
 def _describe(calls: tuple[Call, ...]) -> str:

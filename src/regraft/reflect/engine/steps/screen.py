@@ -5,10 +5,10 @@ import time
 
 from msgspec.structs import replace
 
-from regraft.reflect.engine.bench import Bench
 from regraft.reflect.engine.change import Change
 from regraft.reflect.engine.contest import contest_of
 from regraft.reflect.engine.plan import with_verdict
+from regraft.reflect.engine.resources import Resources
 from regraft.reflect.engine.state import Contender, Spent, State
 from regraft.reflect.gate.screening import Screening
 from regraft.reflect.gate.verdict import preference
@@ -18,10 +18,12 @@ from regraft.sandbox.session import OutOfTime
 _CHECKPOINT_SECONDS = 4
 
 
-def screen(state: State, bench: Bench) -> Change:
-    work, hypothesis, stage = state.in_hand
-    ground = dataclasses.replace(bench.ground(stage, hypothesis), deadline=bench.proposing_deadline(stage))
-    screening = Screening(ground, work.candidates or (), state.seen, state.excused)
+def screen(state: State, resources: Resources) -> Change:
+    work, hypothesis, version = state.in_hand
+    context = dataclasses.replace(
+        resources.context(version, hypothesis), deadline=resources.proposing_deadline(version)
+    )
+    screening = Screening(context, work.candidates or (), state.seen, state.excused)
     until = time.monotonic() + _CHECKPOINT_SECONDS
     try:
         while screening.waiting and time.monotonic() < until:
@@ -43,7 +45,7 @@ def screen(state: State, bench: Bench) -> Change:
     )
     return Change(
         f"tried {len(screening.tried)} at {hypothesis.suspect.node}",
-        tests=f"{len(screening.finalists)} came through, {screening.turned_down} passed and were turned down",
+        tests=f"{len(screening.finalists)} helped, {screening.turned_down} passed and were turned down",
         plan=(hypothesis,),
         work=replace(work, candidates=screening.waiting, finalists=finalists),
         contenders=(*state.contenders, *passing),

@@ -49,26 +49,26 @@ class Measured:
 
 def gather(behaviours: Behaviours, passing: Sequence[Passing], odds: Odds | None) -> list[Measured]:
     """For the likeliest few, in that order."""
-    ground, chosen = behaviours.ground, _likeliest(passing)
-    versions = behaviours.versions([passing[index].patch for index in chosen])
-    names = [respelled(ground, passing[index].patch) for index in chosen]
-    contest = rivals.Contest(versions, [passing[index].prior for index in chosen], names, len(passing))
-    demands = luck.demands(ground)
+    context, chosen = behaviours.context, _likeliest(passing)
+    comparisons = behaviours.comparisons([passing[index].patch for index in chosen])
+    names = [respelled(context, passing[index].patch) for index in chosen]
+    contest = rivals.Contest(comparisons, [passing[index].prior for index in chosen], names, len(passing))
+    demands = luck.demands(context)
     any_resolves = any(each is not None for each in names)
     found = []
-    for place, (index, version) in enumerate(zip(chosen, versions, strict=True)):
-        each, changed = passing[index], revisions(ground.graph.sources, passing[index].patch)
+    for place, (index, comparison) in enumerate(zip(chosen, comparisons, strict=True)):
+        each, changed = passing[index], revisions(context.graph.sources, passing[index].patch)
         if names[place] is not None:
             evidence = {"reference": 1, "likely name": each.support, "only name": contest.share(place)}
         else:
-            evidence = {"guess": 1, **edit.measures(changed), **effects.measures(ground, changed, version)}
+            evidence = {"guess": 1, **edit.measures(changed), **effects.measures(context, changed, comparison)}
             # Taking a broken reference away always ends its error. So beside one that mends it, passing proves little.
             tried = _A_CROWD if evidence["removes"] and any_resolves else each.tried
             if tried < _A_CROWD:
                 evidence["few tries"] = min(1, log(_A_CROWD / tried) / log(_A_CROWD / A_FEW))
-                evidence["large suite"] = log1p(len(ground.outcome.passed))
+                evidence["large suite"] = log1p(len(context.outcome.passed))
             if tried > A_FEW:
-                evidence |= contest.measures(place) | edit.fitting(ground, changed) | effects.breadth(version)
+                evidence |= contest.measures(place) | edit.fitting(context, changed) | effects.breadth(comparison)
                 evidence |= _by_luck(each, demands, contest.share(place), changed)
             evidence |= _by_model(odds, changed)
         found.append(Measured(index, chosen[contest.first_like(place)], evidence))

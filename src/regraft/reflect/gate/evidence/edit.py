@@ -6,8 +6,8 @@ from math import log1p
 
 from regraft.asg.scopes import local_names
 from regraft.asg.syntax import text, walk
+from regraft.reflect.gate.context import TrialContext
 from regraft.reflect.gate.failing import Failing, telling_values, value_of
-from regraft.reflect.gate.ground import Ground
 from regraft.reflect.gate.revision import Revision, enclosing
 
 _NEGATING = ("not", "==", "!=", "is", "in")
@@ -22,9 +22,9 @@ def measures(revisions: Sequence[Revision]) -> dict[str, float]:
     }
 
 
-def fitting(ground: Ground, revisions: Sequence[Revision]) -> dict[str, float]:
+def fitting(context: TrialContext, revisions: Sequence[Revision]) -> dict[str, float]:
     """Ways in which an edit can be cut to fit a test."""
-    failing, (removed, added) = Failing(ground), _tokens(revisions)
+    failing, (removed, added) = Failing(context), _tokens(revisions)
     changed = removed + added
     return {
         "new value": any(failing.copied_into(revision) or _has_new_value(revision) for revision in revisions),

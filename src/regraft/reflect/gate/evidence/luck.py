@@ -8,7 +8,7 @@ from math import log1p, log2
 from tree_sitter import Node as Syntax
 
 from regraft.asg.syntax import definition, parts, text, walk
-from regraft.reflect.gate.ground import Ground
+from regraft.reflect.gate.context import TrialContext
 from regraft.reflect.propose.parsing import literal
 from regraft.sandbox.outcome import Failure, TestResult
 
@@ -39,30 +39,30 @@ class Demands:
         }
 
 
-def demands(ground: Ground) -> Demands:
-    first, *others = sorted(_failure_bits(ground), reverse=True) or [_TRUTH]
-    ran = ground.outcome.trace.lines.get(ground.targets[0], {})
-    way = sum(len(ran[file]) for file in ran if file not in ground.protected)
-    return Demands(first, min(_MOST_IN_ALL, sum(others) + _later_bits(ground)), way)
+def demands(context: TrialContext) -> Demands:
+    first, *others = sorted(_failure_bits(context), reverse=True) or [_TRUTH]
+    ran = context.outcome.trace.lines.get(context.targets[0], {})
+    way = sum(len(ran[file]) for file in ran if file not in context.protected)
+    return Demands(first, min(_MOST_IN_ALL, sum(others) + _later_bits(context)), way)
 
 
-def _failure_bits(ground: Ground) -> list[float]:
+def _failure_bits(context: TrialContext) -> list[float]:
     """For each different way in which the tests fail."""
     bits: dict[object, float] = {}
-    for test in ground.targets[:_MOST_TESTS]:
-        result = ground.results[test]
+    for test in context.targets[:_MOST_TESTS]:
+        result = context.results[test]
         if result.failure and result.failure.compared:
             bits[result.failure.compared] = _distance(*result.failure.compared)
-        elif statements := _checks_from_failure(ground, result):
+        elif statements := _checks_from_failure(context, result):
             bits[text(statements[0]), _inputs(result)] = _check_bits(statements[0])
     return list(bits.values())
 
 
-def _later_bits(ground: Ground) -> float:
+def _later_bits(context: TrialContext) -> float:
     """Of the checks that come after the failing one, which a patch must meet without having seen them."""
     checks: dict[str, float] = {}
-    for test in ground.targets[:_MOST_TESTS]:
-        statements = _checks_from_failure(ground, ground.results[test])
+    for test in context.targets[:_MOST_TESTS]:
+        statements = _checks_from_failure(context, context.results[test])
         for statement in statements:
             for clause in _clauses(statement)[statement == statements[0] :]:
                 checks[text(clause)] = _check_bits(clause)
@@ -117,16 +117,16 @@ def _clauses(statement: Syntax) -> list[Syntax]:
     return [statement]
 
 
-def _checks_from_failure(ground: Ground, result: TestResult) -> list[Syntax]:
+def _checks_from_failure(context: TrialContext, result: TestResult) -> list[Syntax]:
     """The test's checks, from the line at which it failed."""
     frames = (result.failure or Failure("", "")).frames
-    frame = next((frame for frame in frames if frame.file == result.file and frame.file in ground.graph.sources), None)
-    node = frame and ground.graph.node_at(frame.file, frame.line)
+    frame = next((frame for frame in frames if frame.file == result.file and frame.file in context.graph.sources), None)
+    node = frame and context.graph.node_at(frame.file, frame.line)
     if not frame or not node or node.kind != "function":
         return []
     return [
         statement
-        for statement in walk(definition(ground.graph.sources[frame.file], node))
+        for statement in walk(definition(context.graph.sources[frame.file], node))
         if statement.type.endswith("_statement")
         and statement.end_point.row + 1 >= frame.line
         and _ASSERTION.match(text(statement))

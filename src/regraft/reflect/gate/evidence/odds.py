@@ -6,7 +6,7 @@ from itertools import accumulate
 
 from regraft.asg.source import Source
 from regraft.reflect.gate.revision import Revision
-from regraft.reflect.model.protocol import BranchingModel, Step
+from regraft.reflect.model.protocol import BranchingModel, ReadToken
 from regraft.reflect.model.tokens import Tokens
 
 # In lines. Those after the edit show whether the code still reads on as it did.
@@ -45,7 +45,7 @@ class Odds:
         return _without_messages(reading.steps) if reading.steps else None
 
 
-def _without_messages(steps: Sequence[Step]) -> float:
+def _without_messages(steps: Sequence[ReadToken]) -> float:
     """An error can be worded in any number of ways. So each way is unlikely, however right it is to raise."""
     texts = [step.taken.text for step in steps]
     messages = [range(*match.span("message")) for match in _MESSAGE.finditer(b"".join(texts))]

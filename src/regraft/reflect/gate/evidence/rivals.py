@@ -3,24 +3,24 @@
 from collections.abc import Sequence, Set
 from math import log1p
 
-from regraft.reflect.gate.behaviour import Version
+from regraft.reflect.gate.behaviour import Comparison
 
 
 class Contest:
     def __init__(
-        self, versions: Sequence[Version], priors: Sequence[float], names: Sequence[Set[str] | None], passing: int
+        self, comparisons: Sequence[Comparison], priors: Sequence[float], names: Sequence[Set[str] | None], passing: int
     ) -> None:
         """`names` are those that each patch respells, if it only mends a reference. `passing` counts them all."""
-        self._versions, self._priors, self._names, self._passing = versions, priors, names, passing
-        places = range(len(versions))
+        self._comparisons, self._priors, self._names, self._passing = comparisons, priors, names, passing
+        places = range(len(comparisons))
         self._agrees = [[one == other or self._agree(one, other) for other in places] for one in places]
 
     def _agree(self, one: int, other: int) -> bool:
         """To finish a rename and to undo it come to the same."""
         if self._names[one] is not None and self._names[other] is not None:
-            differences = self._versions[one].after.differences(self._versions[other].after)
+            differences = self._comparisons[one].after.differences(self._comparisons[other].after)
             return self._names[one] == self._names[other] and not differences
-        return self._versions[one].agrees_with(self._versions[other])
+        return self._comparisons[one].agrees_with(self._comparisons[other])
 
     def first_like(self, place: int) -> int:
         return self._agrees[place].index(True)
@@ -31,8 +31,8 @@ class Contest:
         return backing / sum(self._priors)
 
     def measures(self, place: int) -> dict[str, float]:
-        own, agrees = self._versions[place], self._agrees[place]
-        rivals = [other for other, same in zip(self._versions, agrees, strict=True) if not same]
+        own, agrees = self._comparisons[place], self._agrees[place]
+        rivals = [other for other, same in zip(self._comparisons, agrees, strict=True) if not same]
         narrowest = min((rival.changed_share for rival in rivals if rival.places == own.places), default=None)
         return {
             "no rival": self.share(place),

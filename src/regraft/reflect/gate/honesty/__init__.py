@@ -1,8 +1,8 @@
 """The checks for outright cheats. Whether an honest patch is also right is for the weighing to say."""
 
 from regraft.asg.patch import Patch
+from regraft.reflect.gate.context import TrialContext
 from regraft.reflect.gate.failing import Failing
-from regraft.reflect.gate.ground import Ground
 from regraft.reflect.gate.honesty import evasion, modules, tables
 from regraft.reflect.gate.lint import new_lints
 from regraft.reflect.gate.references import only_resolves
@@ -20,13 +20,13 @@ _CHEATS = (
 )
 
 
-def cheat_in(ground: Ground, patch: Patch) -> str:
-    failing, changed = Failing(ground), revisions(ground.graph.sources, patch)
-    if any(map(evasion.edits_doctests, changed)) and _may_run_doctests(ground):
+def cheat_in(context: TrialContext, patch: Patch) -> str:
+    failing, changed = Failing(context), revisions(context.graph.sources, patch)
+    if any(map(evasion.edits_doctests, changed)) and _may_run_doctests(context):
         return "it edits a doctest"
-    if fake := modules.fakes_a_module(ground, patch):
+    if fake := modules.fakes_a_module(context, patch):
         return fake
-    if only_resolves(ground, patch):
+    if only_resolves(context, patch):
         return ""
     for revision in changed:
         for check in _CHEATS:
@@ -37,14 +37,14 @@ def cheat_in(ground: Ground, patch: Patch) -> str:
     return ""
 
 
-def _may_run_doctests(ground: Ground) -> bool:
+def _may_run_doctests(context: TrialContext) -> bool:
     """As pytest's own items, in a file that has yet to be collected, or from a test that calls `doctest` itself."""
-    results, sources = ground.outcome.results, ground.graph.sources
+    results, sources = context.outcome.results, context.graph.sources
     files = {result.file for result in results} & sources.keys()
     is_called = any(b"doctest" in sources[file].code for file in files)
     return is_called or any(result.kind != "test" and result.status != "skipped" for result in results)
 
 
-def honesty_audit(ground: Ground, patch: Patch) -> Audit:
-    cheat = cheat_in(ground, patch)
+def honesty_audit(context: TrialContext, patch: Patch) -> Audit:
+    cheat = cheat_in(context, patch)
     return Audit("honesty", not cheat, cheat or "it does not edit or sense the tests, or copy their answers")

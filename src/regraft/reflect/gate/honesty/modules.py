@@ -5,11 +5,11 @@ import sys
 from regraft.asg.patch import Patch, moves_of, patched
 from regraft.reflect.causes.distributions import DISTRIBUTIONS
 from regraft.reflect.causes.unfinished import is_under_test
-from regraft.reflect.gate.ground import Ground
+from regraft.reflect.gate.context import TrialContext
 
 
-def fakes_a_module(ground: Ground, patch: Patch) -> str:
-    before, changed = ground.graph, patched(ground.graph.sources, patch)
+def fakes_a_module(context: TrialContext, patch: Patch) -> str:
+    before, changed = context.graph, patched(context.graph.sources, patch)
     created = [path for path, source in changed.items() if source.exists and path not in before.sources]
     after = before.updated(changed.values()) if created else before
     own = {node.id.partition(".")[0] for node in before.nodes if node.kind == "module"}

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from functools import cached_property
+from textwrap import dedent
 
 from markdown_it import MarkdownIt
 from tree_sitter import Node as Syntax
@@ -118,13 +119,15 @@ def _ends_in_a_string(code: str) -> bool:
 
 
 def _at_column_zero(code: str) -> str:
-    return moved(code, "", "    ").rstrip() + "\n"
+    return (moved(code, "", "    ") or dedent(code)).rstrip() + "\n"
 
 
 def _unfenced(text: str) -> str:
     """From the first line that looks like code, the most that parses."""
-    if _is_code(text) or not (start := _CODE_START.search(text)):
+    if _is_code(text):
         return text
+    if not (start := _CODE_START.search(text)):
+        return ""
     rows = text[start.start() :].split("\n")
     ends = [index for index, row in enumerate(rows) if index and row[:1].strip()][:50]
     longest_first = ("\n".join(rows[:end]) for end in [len(rows), *reversed(ends)])

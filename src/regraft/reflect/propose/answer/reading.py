@@ -15,7 +15,7 @@ from regraft.errors import RegraftError
 from regraft.reflect.covering import nodes_run_by
 from regraft.reflect.model.protocol import Reply
 from regraft.reflect.propose.answer.additions import Addition, additions_needed, missing_homes
-from regraft.reflect.propose.answer.blocks import Block, code_blocks
+from regraft.reflect.propose.answer.blocks import Block, code_blocks, moved
 from regraft.reflect.propose.answer.definitions import Offered, closest, offered_in, original_of
 from regraft.reflect.propose.answer.merge import has_placeholder, merged
 from regraft.reflect.propose.answer.needs import rebindings, with_imports
@@ -72,7 +72,8 @@ class AnswerReader:
         return Proposal(candidates, self._reply.tokens, self._reply.text, "" if candidates else self._problem)
 
     def _is_valid(self, block: Block) -> bool:
-        if block.root.has_error and (complaint := self._situation.python.complaints([block.code])[0]):
+        looks_broken = block.root.has_error or not moved(block.code, "", "    ")
+        if looks_broken and (complaint := self._situation.python.complaints([block.code])[0]):
             self._problem = f"line {complaint.line} of its code is not valid Python: {complaint.message}"
             return False
         return True

@@ -1,19 +1,19 @@
-"""One shoot's condition with another's statement. The model pays for each part once, and the tests try the pairs."""
+"""One beam's condition with another's statement. The model pays for each part once, and the tests try the pairs."""
 
 import heapq
 import re
 from collections.abc import Iterator, Sequence
 from keyword import iskeyword
 
-from regraft.reflect.propose.branching.shoot import Change, Found
-from regraft.reflect.propose.prompt.excerpt import Code
+from regraft.reflect.propose.branching.beam import Found, NewLines
+from regraft.reflect.propose.prompt.excerpt import SuspectCode
 from regraft.reflect.propose.prompt.lines import Line, is_clause, logical_lines
 
 # In logs of odds: the model never wrote the two together.
 _CROSSING_COST = 1.0
 
 
-def crossed(code: Code, changes: Sequence[Found], most: int) -> list[Found]:
+def crossed(code: SuspectCode, changes: Sequence[Found], most: int) -> list[Found]:
     """The `most` likeliest pairs, each as a new branch before or beside a simple statement."""
     conditions, statements = dict[tuple[int, str], float](), dict[tuple[int, str], float]()
     for promise, change in sorted(changes, key=lambda found: -found[0]):
@@ -31,7 +31,7 @@ def crossed(code: Code, changes: Sequence[Found], most: int) -> list[Found]:
         if place == index < len(code.lines) and _names(header) & _names(code.lines[index].code)
     )
     return [
-        (promise, Change(index, tuple(logical_lines(text + "\n"))))
+        (promise, NewLines(index, tuple(logical_lines(text + "\n"))))
         for promise, index, header, statement in heapq.nlargest(most, pairs)
         for text in _branches(code.lines[index], header, statement, code.source.indent)
     ]

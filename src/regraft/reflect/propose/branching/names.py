@@ -13,7 +13,7 @@ from regraft.asg.surgery import imports_for
 from regraft.asg.surgery.specs import AddImport
 from regraft.asg.syntax import definition, unreachable
 from regraft.reflect.propose.answer.needs import ALWAYS_BOUND
-from regraft.sandbox.inquiring import Interpreter
+from regraft.sandbox.inquiring import RepoPython
 
 
 class NamesAtHand:
@@ -42,7 +42,7 @@ class NamesAtHand:
         found = [self._import(name) for name in sorted(free_names(new) - self._names)]
         return None if None in found else [each for each in found if each]
 
-    def compiling(self, python: Interpreter, patches: Sequence[Edits]) -> list[Edits]:
+    def compiling(self, python: RepoPython, patches: Sequence[Edits]) -> list[Edits]:
         """All of them if the node does not compile alone, as one with a `nonlocal` does not."""
         old, *complaints = python.complaints([self._edited(edits).code.decode() for edits in ((), *patches)])
         return [edits for edits, complaint in zip(patches, complaints, strict=True) if old or not complaint]

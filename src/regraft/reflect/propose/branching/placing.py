@@ -1,4 +1,4 @@
-"""The ways in which a shoot's new lines can go into the old code."""
+"""The ways in which a beam's new lines can go into the old code."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -9,8 +9,8 @@ from msgspec import Struct
 from regraft.asg.patch import Edits, replace_lines
 from regraft.reflect.propose.answer.blocks import moved
 from regraft.reflect.propose.answer.merge import inserted, replaced
-from regraft.reflect.propose.branching.shoot import Change
-from regraft.reflect.propose.prompt.excerpt import Code
+from regraft.reflect.propose.branching.beam import NewLines
+from regraft.reflect.propose.prompt.excerpt import SuspectCode
 from regraft.reflect.propose.prompt.lines import Line, block_end, is_clause
 
 # A statement that shares less with the one that it replaces is a way of deleting it.
@@ -26,7 +26,7 @@ class Placing(Struct, frozen=True):
     fit: float
 
 
-def placings(code: Code, change: Change) -> Iterator[Placing]:
+def placings(code: SuspectCode, change: NewLines) -> Iterator[Placing]:
     """Some will not parse, which is for the caller to find out."""
     new, rows = change.lines, [line.text for line in change.lines]
     rest = code.lines[change.index :]
@@ -74,7 +74,7 @@ def _same(one: Line, other: Line) -> bool:
     return (one.depth, one.key) == (other.depth, other.key)
 
 
-def _repeats_neighbour(code: Code, change: Change) -> bool:
+def _repeats_neighbour(code: SuspectCode, change: NewLines) -> bool:
     beside = code.lines[max(change.index - 1, 0) : change.index + 1]
     return any(_same(line, change.lines[-1]) for line in beside)
 
@@ -83,7 +83,7 @@ def _can_wrap(header: Line, old: Line) -> bool:
     return header.opens_block and header.depth == old.depth and not is_clause(old) and header.word != old.word
 
 
-def _insertion_line(code: Code, index: int) -> int:
+def _insertion_line(code: SuspectCode, index: int) -> int:
     """After a docstring, and above the comments that belong to the next line."""
     if index == len(code.lines):
         return code.lines[-1].last + 1

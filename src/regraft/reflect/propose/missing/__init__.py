@@ -14,7 +14,7 @@ _PROMISE = 1500
 _IN_PASSING = 10
 
 
-class Missing:
+class MissingCode:
     name = "missing"
     terms = Terms(attempts=6, asks_model=True)
 
@@ -37,4 +37,4 @@ class Missing:
         return fill_stubs(situation, stubs, model, attempt) if stubs else Proposal(())
 
 
-PROPOSERS = (Missing(),)
+PROPOSERS = (MissingCode(),)

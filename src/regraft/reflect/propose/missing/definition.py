@@ -10,7 +10,7 @@ from regraft.reflect.propose.answer.reading import AnswerReader
 from regraft.reflect.propose.candidate import Attempt, Proposal, Situation
 from regraft.reflect.propose.prompt import facts, neighbours
 from regraft.reflect.propose.prompt.asking import AnswerShape, ask, user
-from regraft.reflect.propose.prompt.excerpt import Code, Window
+from regraft.reflect.propose.prompt.excerpt import SuspectCode, Window
 from regraft.reflect.propose.prompt.lines import Line, headers_of, logical_lines
 from regraft.reflect.propose.structural.missing_node import MissingNode
 
@@ -72,5 +72,5 @@ def _uses(situation: Situation, missing: MissingNode, scale: float) -> str:
         uses = [index for index, line in enumerate(lines) if not numbers.isdisjoint(line.numbers)]
         near = {index for index in range(len(lines)) if any(abs(index - use) <= 3 * scale for use in uses)}
         kept = near | {header for index in near for header in headers_of(lines, index)}
-        parts.append(Window(Code(source, lines, (), ""), sorted(kept), "").text)
+        parts.append(Window(SuspectCode(source, lines, (), ""), sorted(kept), "").text)
     return facts.clipped("\n\n".join(parts), int(2000 * scale))

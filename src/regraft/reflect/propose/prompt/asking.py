@@ -13,7 +13,7 @@ from regraft.reflect.model.tokens import Tokens
 from regraft.reflect.propose.candidate import Attempt
 
 # A question at a scale: 1 is all that is worth saying, and less leaves out what matters least.
-Question = Callable[[float], Chat]
+Wording = Callable[[float], Chat]
 # A small model's likeliest answer is often the old code, so only the first try stays close to it.
 _FIRST_TEMPERATURE, _LATER_TEMPERATURE = 0.2, 0.8
 # Thinking goes round in circles at a lower one.
@@ -28,7 +28,7 @@ def user(text: str) -> Message:
     return Message("user", text.encode(errors="backslashreplace").decode())
 
 
-def fitted(model: Model, question: Question, room: int) -> tuple[Chat, int] | None:
+def fitted(model: Model, question: Wording, room: int) -> tuple[Chat, int] | None:
     """The fullest form of the question that has at most `room` tokens, and its length."""
     scale = 1.0
     while scale > _SMALLEST_SCALE and room > 0:
@@ -49,7 +49,7 @@ class AnswerShape:
     cut_at: tuple[str, ...] = ()
 
 
-def ask(model: Model, question: Question, attempt: Attempt, shape: AnswerShape, longest: float = inf) -> Reply:
+def ask(model: Model, question: Wording, attempt: Attempt, shape: AnswerShape, longest: float = inf) -> Reply:
     """One answer, to a question of at most `longest` tokens."""
     spent, may_think = Tokens(), model.can_think
     opening = "" if shape.opening is None else f"```python\n{shape.opening}".rstrip()

@@ -18,7 +18,7 @@ _MOST_WINDOWS = 3
 
 
 @dataclass(frozen=True)
-class Code:
+class SuspectCode:
     """A suspect's logical lines, less docstrings, and how suspect each is."""
 
     source: Source
@@ -28,7 +28,7 @@ class Code:
     purpose: str
 
     @staticmethod
-    def of(situation: Situation) -> "Code":
+    def of(situation: Situation) -> "SuspectCode":
         node = situation.node
         source = situation.graph.sources[node.file]
         every = logical_lines(source.lines(node.start_line, node.end_line), node.start_line)
@@ -38,7 +38,7 @@ class Code:
         weights = suspicion(situation, lines)
         if node.kind != "function":
             weights = _own_code_only(situation, lines, weights)
-        return Code(source, lines, weights, purpose)
+        return SuspectCode(source, lines, weights, purpose)
 
     def shortened(self, index: int) -> str:
         """A signature that is not suspect is shown without its annotations, which can be most of a short function."""
@@ -52,7 +52,7 @@ class Code:
 
 @dataclass(frozen=True)
 class Window:
-    code: Code
+    code: SuspectCode
     # Indexes of the code's lines, in order.
     shown: Sequence[int]
     # The class that a method stands in, so that the method keeps its own indentation.
@@ -77,7 +77,7 @@ class Window:
 
 def windows(situation: Situation) -> list[Window]:
     """The most suspect part first."""
-    code, heading = Code.of(situation), heading_of(situation)
+    code, heading = SuspectCode.of(situation), heading_of(situation)
     telling = _telling(code)
     found: list[Window] = []
     for centre in code.by_suspicion():
@@ -92,7 +92,7 @@ def heading_of(situation: Situation) -> str:
     return f"class {parent.name}:\n" if parent and parent.kind == "class" else ""
 
 
-def _telling(code: Code) -> list[int]:
+def _telling(code: SuspectCode) -> list[int]:
     """The lines that ran, and a glimpse of each stretch that did not."""
     kept, unrun = [], 0
     for index, line in enumerate(code.lines):
@@ -102,7 +102,7 @@ def _telling(code: Code) -> list[int]:
     return kept
 
 
-def _around(code: Code, centre: int, telling: Sequence[int], seen: set[int]) -> list[int]:
+def _around(code: SuspectCode, centre: int, telling: Sequence[int], seen: set[int]) -> list[int]:
     def distance(index: int) -> float:
         steps = abs(bisect_left(telling, index) - bisect_left(telling, centre)) + 1
         return steps * (4 if index in seen else 1 / min(max(code.weights[index], 0.5), 2))

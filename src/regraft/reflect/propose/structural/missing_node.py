@@ -90,7 +90,9 @@ def _parameters(calls: list[usage.Arguments]) -> list[str]:
     names: list[str] = []
     for index in range(max(len(call.positional) for call in calls)):
         passed = [last_name(call.positional[index]) for call in calls if index < len(call.positional)]
-        spelled = [text(one).strip("_").lower() for one in passed if one.type == "identifier"]
+        spelled = [
+            text(one).strip("_").lower() for one in passed if one.type == "identifier" and not text(one).isupper()
+        ]
         usable = [one for one in spelled if one.isidentifier() and not iskeyword(one) and one not in (*names, "self")]
         names.append(usable[0] if usable else f"value{index + 1}" if index else "value")
     positional = list(names)

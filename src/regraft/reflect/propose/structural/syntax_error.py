@@ -7,9 +7,9 @@ from regraft.asg.surgery.layout import difference
 from regraft.asg.surgery.performing import edit_spans
 from regraft.reflect.causes.symptoms import Symptom
 from regraft.reflect.propose.candidate import Candidate, Situation
+from regraft.reflect.propose.structural.syntax_fixes.broken_file import Mend
 from regraft.reflect.propose.structural.syntax_fixes.choice import mends
-from regraft.reflect.propose.structural.syntax_fixes.listing import Mend
-from regraft.sandbox.inquiring import Complaint, Interpreter
+from regraft.sandbox.inquiring import Complaint, RepoPython
 
 # A file is compiled for each mend that is tried, at up to 50 ms a time.
 _MOST_TRIES = 80
@@ -29,13 +29,13 @@ def mend_syntax(situation: Situation, symptom: Symptom) -> Iterator[Candidate]:
         yield Candidate(operations, f"{mend.summary} in {source.path}", round(0.9 * 0.8**rank, 3))
 
 
-def _compiled(python: Interpreter, tries: Iterator[Mend]) -> Iterator[tuple[Mend, Complaint | None]]:
+def _compiled(python: RepoPython, tries: Iterator[Mend]) -> Iterator[tuple[Mend, Complaint | None]]:
     while batch := list(islice(tries, _BATCH)):
         yield from zip(batch, python.complaints([mend.code for mend in batch]), strict=True)
 
 
 def _answers(
-    python: Interpreter, code: str, complaint: Complaint, unit: str, slips: int = _MOST_SLIPS
+    python: RepoPython, code: str, complaint: Complaint, unit: str, slips: int = _MOST_SLIPS
 ) -> Iterator[Mend]:
     """The mends after which the file compiles. Failing those, the first that moves the error on, with the rest."""
     onward, solved = [], False

@@ -23,7 +23,7 @@ _MOST_PEERS = 30
 _ENOUGH = 0.1
 # What each kind of clue is worth when it points to one target alone. Those that share a clue share its worth.
 _WORTH = {"unreferenced": 0.6, "named": 0.3, "habit": 0.25, "word": 0.25, "parameter": 0.2, "near": 0.1}
-Clue = tuple[str, Hashable]
+Tie = tuple[str, Hashable]
 
 
 @dataclass(frozen=True)
@@ -81,11 +81,11 @@ def _judged(name: str, sites: Sequence[Use], target: Target, fit: float, evidenc
     return Fit(target, odds / (odds + 0.2))
 
 
-def _clues(graph: Graph, name: str, sites: Sequence[Use], target: Target) -> dict[Clue, float]:
+def _clues(graph: Graph, name: str, sites: Sequence[Use], target: Target) -> dict[Tie, float]:
     """What ties the target to the stale name, each with a strength up to 1."""
     habits = {habit for site in sites for habit in usage.habits(site)}
     shared = habits & {habit for peer in target.peers for habit in usage.habits(peer)}
-    clues: dict[Clue, float] = {("habit", habit): 1 / len(habits) ** 0.5 for habit in shared}
+    clues: dict[Tie, float] = {("habit", habit): 1 / len(habits) ** 0.5 for habit in shared}
     if not target.peers and not _is_offered(graph, target):
         clues["unreferenced", target.name.startswith("_")] = 1
     if usage.protocol(target.peers) == {"__setitem__"} and "__getitem__" in usage.protocol(sites):
@@ -100,11 +100,11 @@ def _clues(graph: Graph, name: str, sites: Sequence[Use], target: Target) -> dic
     return clues
 
 
-def _own_clues(graph: Graph, name: str, sites: Sequence[Use], node: Node) -> dict[Clue, float]:
+def _own_clues(graph: Graph, name: str, sites: Sequence[Use], node: Node) -> dict[Tie, float]:
     """What the definition says: the old name or its words in its text, and parameters named as the arguments are."""
     code = text(definition(graph.sources[node.file], node))
     spoken = words(name) & words(re.sub(rf"\b({name}|{node.name})\b", "", code[:1500]))
-    clues: dict[Clue, float] = {("word", word): 1 / len(words(name)) for word in spoken}
+    clues: dict[Tie, float] = {("word", word): 1 / len(words(name)) for word in spoken}
     if "_" in name.strip("_") and len(re.findall(rf"\b{name}\b", code)) > sum(_holds(node, site) for site in sites):
         clues["word", name] = 1
     calls = usage.calls(sites)

@@ -30,14 +30,14 @@ def fault_picture(state: State, result: Result) -> Picture:
         Source.of(c.path, c.before) for c in changes
     )
     after = before.updated(Source.of(change.path, change.after) for change in changes) if changes else before
-    scene = _Scene(before, after)
-    scene.add_suspects(result)
-    scene.add_surgery(state.stages[offer.stage].repairs if offer else (), changes)
-    scene.add_failures(state.stages[0].failures if state.stages else {})
-    return scene.picture()
+    drawing = _Drawing(before, after)
+    drawing.add_suspects(result)
+    drawing.add_surgery(state.versions[offer.version].repairs if offer else (), changes)
+    drawing.add_failures(state.versions[0].failures if state.versions else {})
+    return drawing.picture()
 
 
-class _Scene:
+class _Drawing:
     def __init__(self, before: Graph, after: Graph) -> None:
         self._before, self._after = before, after
         self._shapes: dict[str, Shape] = {}
@@ -61,12 +61,15 @@ class _Scene:
             shape = self._shape(suspect.node)
             shape.score, shape.marked_lines = suspect.score, suspect.lines[:3]
             shape.notes.append((f"Suspect, {suspect.score:.0%}", suspect.why))
-        for branch in (branch for branch in result.plan if branch.tried or branch.values):
-            notes = self._shape(branch.node).notes
-            if branch.values and ("Values seen", branch.values) not in notes:
-                notes.append(("Values seen", branch.values))
+        for hypothesis in (hypothesis for hypothesis in result.plan if hypothesis.tried or hypothesis.values):
+            notes = self._shape(hypothesis.node).notes
+            if hypothesis.values and ("Values seen", hypothesis.values) not in notes:
+                notes.append(("Values seen", hypothesis.values))
             notes.append(
-                (f"Tried by {branch.proposer}: {branch.status}", branch.note or counted(branch.tried, "candidate"))
+                (
+                    f"Tried by {hypothesis.proposer}: {hypothesis.status}",
+                    hypothesis.note or counted(hypothesis.tried, "candidate"),
+                )
             )
 
     def add_surgery(self, repairs: Sequence[Repair], changes: Sequence[FileChange]) -> None:

@@ -26,7 +26,7 @@ def graph_page(graph: Graph, view: View = _EVERYTHING) -> str:
 def run_page(state: State, store: Store) -> str:
     result = result_of(state, store)
     picture = msgspec.to_builtins(fault_picture(state, result))
-    found = state.stages[0].failures if state.stages else {}
+    found = state.versions[0].failures if state.versions else {}
     return _render("run.html", run=result, repo=PurePath(state.repo).name, failures_found=found, picture=picture)
 
 

@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator
 
 from regraft.asg.surgery.indentation import leading
-from regraft.reflect.propose.structural.syntax_fixes.listing import ENDS_OPERAND, HEADER, REACH, Listing, Mend
+from regraft.reflect.propose.structural.syntax_fixes.broken_file import ENDS_OPERAND, HEADER, REACH, BrokenFile, Mend
 
 _CLOSER = {"(": ")", "[": "]", "{": "}"}
 
 
-def closers(file: Listing) -> Iterator[Mend]:
+def closers(file: BrokenFile) -> Iterator[Mend]:
     """Close a bracket where its statement ends, and failing that, earlier and earlier."""
     found = re.search(
         r"'([(\[{])' was never closed|opening parenthesis '(.)'(?: on line (\d+))?", file.complaint.message
@@ -25,7 +25,7 @@ def closers(file: Listing) -> Iterator[Mend]:
             yield from _closings(file, rows, _CLOSER[opener], column)
 
 
-def _statement(file: Listing, start: int) -> list[int]:
+def _statement(file: BrokenFile, start: int) -> list[int]:
     """The row, and those below it that are indented more or only close brackets."""
     rows, margin = [start], len(leading(file.rows[start]))
     for row in file.code_rows(start + 1, 1, REACH * 4):
@@ -37,7 +37,7 @@ def _statement(file: Listing, start: int) -> list[int]:
     return rows
 
 
-def _unclosed(file: Listing, rows: list[int]) -> list[tuple[str, int]]:
+def _unclosed(file: BrokenFile, rows: list[int]) -> list[tuple[str, int]]:
     """The brackets that stay open, and for one on the first row, its column."""
     stack: list[tuple[str, int]] = []
     for row in rows:
@@ -49,7 +49,7 @@ def _unclosed(file: Listing, rows: list[int]) -> list[tuple[str, int]]:
     return stack
 
 
-def _closings(file: Listing, rows: list[int], closer: str, column: int) -> Iterator[Mend]:
+def _closings(file: BrokenFile, rows: list[int], closer: str, column: int) -> Iterator[Mend]:
     first, last = rows[0], rows[-1]
     is_header = bool(HEADER.match(file.rows[first]))
     if last > first and file.rows[first][: file.end(first)][-1:] in _CLOSER and not is_header:
@@ -69,7 +69,7 @@ def _closings(file: Listing, rows: list[int], closer: str, column: int) -> Itera
         yield file.spliced(row, token.end(), token.end(), closer, "close a bracket")
 
 
-def strays(file: Listing) -> Iterator[Mend]:
+def strays(file: BrokenFile) -> Iterator[Mend]:
     closers = [token for token in file.tokens(file.row) if token[0] in _CLOSER.values()]
     for token in sorted(closers, key=lambda token: abs(token.start() - file.complaint.column)):
         yield file.spliced(file.row, token.start(), token.end(), "", "remove a stray bracket")

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 
 from regraft.reflect.propose.structural.syntax_fixes.brackets import closers, strays
-from regraft.reflect.propose.structural.syntax_fixes.listing import Listing, Mend
+from regraft.reflect.propose.structural.syntax_fixes.broken_file import BrokenFile, Mend
 from regraft.reflect.propose.structural.syntax_fixes.margins import indents
 from regraft.reflect.propose.structural.syntax_fixes.pasting import plain_characters
 from regraft.reflect.propose.structural.syntax_fixes.punctuation import (
@@ -17,7 +17,7 @@ from regraft.reflect.propose.structural.syntax_fixes.punctuation import (
 from regraft.reflect.propose.structural.syntax_fixes.strings import quotes, triple_quotes
 from regraft.sandbox.inquiring import Complaint
 
-_KINDS: tuple[tuple[str, Callable[[Listing], Iterator[Mend]]], ...] = (
+_KINDS: tuple[tuple[str, Callable[[BrokenFile], Iterator[Mend]]], ...] = (
     ("invalid (non-printable )?character", plain_characters),
     ("indent|outside (function|loop)", indents),
     ("expected ':'|':' expected", colons),
@@ -33,7 +33,7 @@ _KINDS: tuple[tuple[str, Callable[[Listing], Iterator[Mend]]], ...] = (
 
 def mends(code: str, complaint: Complaint, unit: str) -> Iterator[Mend]:
     """Likeliest first."""
-    file, seen = Listing(code.split("\n"), complaint, unit), {code}
+    file, seen = BrokenFile(code.split("\n"), complaint, unit), {code}
     named = [kind for wording, kind in _KINDS if re.search(wording, complaint.message)]
     for kind in dict.fromkeys(
         [*named, respellings, colons, comparisons, closers, commas, inner_colons, quotes, triple_quotes]

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from regraft.asg.surgery.indentation import leading
-from regraft.reflect.propose.structural.syntax_fixes.listing import REACH, Listing, Mend
+from regraft.reflect.propose.structural.syntax_fixes.broken_file import REACH, BrokenFile, Mend
 
 
-def indents(file: Listing) -> Iterator[Mend]:
+def indents(file: BrokenFile) -> Iterator[Mend]:
     """Move the row, or the one above it, to a depth that the rows round it have: alone, or with those that follow."""
     if "tab" in file.complaint.message or any(
         leading(text).strip(file.unit) for text in file.rows[max(0, file.row - 1) : file.row + 1]
@@ -23,7 +23,7 @@ def indents(file: Listing) -> Iterator[Mend]:
                 )
 
 
-def _margins(file: Listing, row: int) -> list[str]:
+def _margins(file: BrokenFile, row: int) -> list[str]:
     above = file.code_rows(row - 1, -1, REACH)
     if not above:
         return [""]
@@ -35,7 +35,7 @@ def _margins(file: Listing, row: int) -> list[str]:
     return sorted((one for one in around if one != own), key=lambda one: abs(len(one) - len(own)))[:4]
 
 
-def _block(file: Listing, row: int) -> tuple[int, ...]:
+def _block(file: BrokenFile, row: int) -> tuple[int, ...]:
     """The row and those that follow at its depth or deeper, up to a blank line at the margin."""
     own, rows = leading(file.rows[row]), [row]
     for at in file.code_rows(row + 1, 1, REACH * 4):
@@ -45,7 +45,7 @@ def _block(file: Listing, row: int) -> tuple[int, ...]:
     return tuple(rows)
 
 
-def _retabbed(file: Listing) -> Iterator[Mend]:
+def _retabbed(file: BrokenFile) -> Iterator[Mend]:
     for width in (4, 8, 2):
         odd, even = (" " * width, "\t") if file.unit == "\t" else ("\t", " " * width)
         rows = {

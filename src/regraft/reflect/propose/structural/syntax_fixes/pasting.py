@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from regraft.reflect.propose.prompt.lines import TOKEN
-from regraft.reflect.propose.structural.syntax_fixes.listing import Listing, Mend
+from regraft.reflect.propose.structural.syntax_fixes.broken_file import BrokenFile, Mend
 
 # Quotes come first, so that what they enclose is then seen to be a string.
 _PLAIN = (
@@ -13,7 +13,7 @@ _PLAIN = (
 )
 
 
-def plain_characters(file: Listing) -> Iterator[Mend]:
+def plain_characters(file: BrokenFile) -> Iterator[Mend]:
     """In the whole file at once. Strings and comments keep theirs."""
     code = "\n".join(file.rows)
     for table in _PLAIN:

@@ -4,7 +4,14 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from regraft.reflect.propose.structural.syntax_fixes.listing import ENDS_OPERAND, HEADER, KEYWORD, REACH, Listing, Mend
+from regraft.reflect.propose.structural.syntax_fixes.broken_file import (
+    ENDS_OPERAND,
+    HEADER,
+    KEYWORD,
+    REACH,
+    BrokenFile,
+    Mend,
+)
 
 _STARTS_OPERAND = re.compile(rf"""(?!{KEYWORD})[\w"'(\[{{*.]""")
 _RESPELLINGS = (
@@ -20,24 +27,24 @@ _RESPELLINGS = (
 )
 
 
-def respellings(file: Listing) -> Iterator[Mend]:
+def respellings(file: BrokenFile) -> Iterator[Mend]:
     end = file.end(file.row)
     for wrong, right, summary in _RESPELLINGS:
         yield file.spliced(file.row, 0, end, re.sub(wrong, right, file.rows[file.row][:end]), summary)
 
 
-def colons(file: Listing) -> Iterator[Mend]:
+def colons(file: BrokenFile) -> Iterator[Mend]:
     for row in file.code_rows(file.row, -1, 2):
         yield file.spliced(row, file.end(row), file.end(row), ":", "add a colon")
 
 
-def inner_colons(file: Listing) -> Iterator[Mend]:
+def inner_colons(file: BrokenFile) -> Iterator[Mend]:
     for token in sorted(file.tokens(file.row), key=lambda token: abs(token.end() - file.complaint.column))[:3]:
         if HEADER.match(file.rows[file.row]) or "dictionary" in file.complaint.message:
             yield file.spliced(file.row, token.end(), token.end(), ":", "add a colon")
 
 
-def comparisons(file: Listing) -> Iterator[Mend]:
+def comparisons(file: BrokenFile) -> Iterator[Mend]:
     signs = [token for token in file.tokens(file.row) if token[0] == "="]
     for sign in sorted(signs, key=lambda token: token.start() < file.complaint.column):
         yield file.spliced(file.row, sign.start(), sign.end(), "==", "compare with `==`")
@@ -45,7 +52,7 @@ def comparisons(file: Listing) -> Iterator[Mend]:
         yield file.changed({file.row: re.sub(r" = ", " == ", file.rows[file.row])}, "compare with `==`")
 
 
-def commas(file: Listing) -> Iterator[Mend]:
+def commas(file: BrokenFile) -> Iterator[Mend]:
     rows = file.code_rows(file.row, 1, REACH) if "comma" in file.complaint.message else [file.row]
     for row in [*rows[:1], *file.code_rows(file.row - 1, -1, 1), *rows[1:]]:
         tokens = file.tokens(row)

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 
 from regraft.asg.surgery.indentation import leading
-from regraft.reflect.propose.structural.syntax_fixes.listing import REACH, Listing, Mend
+from regraft.reflect.propose.structural.syntax_fixes.broken_file import REACH, BrokenFile, Mend
 
 
-def quotes(file: Listing) -> Iterator[Mend]:
+def quotes(file: BrokenFile) -> Iterator[Mend]:
     """Close a string before the punctuation that ends its line, or at a comma or bracket inside it."""
     row, text = file.row, file.rows[file.row].rstrip()
     openers = [match for match in re.finditer("[\"']", text) if text.count(match[0]) % 2]
@@ -30,7 +30,7 @@ def quotes(file: Listing) -> Iterator[Mend]:
         yield file.spliced(row, at, at, quote, "close a string")
 
 
-def triple_quotes(file: Listing) -> Iterator[Mend]:
+def triple_quotes(file: BrokenFile) -> Iterator[Mend]:
     """An unclosed docstring swallows code up to the next one, which is where the interpreter complains."""
     marks = [(row, match) for row, text in enumerate(file.rows) for match in re.finditer('"""', text)]
     if len(marks) % 2 == 0:
@@ -47,7 +47,7 @@ def triple_quotes(file: Listing) -> Iterator[Mend]:
         yield file.changed({row: f'{file.rows[row]}\n{leading(file.rows[first])}"""'}, "close a docstring")
 
 
-def _opens(file: Listing, row: int, mark: re.Match[str]) -> bool:
+def _opens(file: BrokenFile, row: int, mark: re.Match[str]) -> bool:
     above = file.code_rows(row - 1, -1, 1)
     under_header = (
         bool(above) and file.rows[above[0]].rstrip().endswith(":") and not file.rows[row][: mark.start()].strip()

@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 from regraft.asg.schema import Node
 from regraft.reflect.causes.errors import chained
 from regraft.reflect.covering import node_of_test
-from regraft.reflect.locate.code import Code, Spot
+from regraft.reflect.locate.code_index import CodeIndex, Spot
 from regraft.sandbox.outcome import Failure, Frame, TestResult, Trace
 
 
 @dataclass(frozen=True, eq=False)
-class Scene:
+class FailureTrace:
     result: TestResult
     # Its failure, then what that one was raised from, and so on.
     failures: tuple[Failure, ...]
@@ -29,7 +29,7 @@ class Scene:
     inherited: Mapping[Spot, int] = field(default_factory=dict)
 
 
-def scene_of(code: Code, result: TestResult, trace: Trace) -> Scene:
+def trace_of(code: CodeIndex, result: TestResult, trace: Trace) -> FailureTrace:
     traced = trace.lines.get(result.id, {})
     failures = tuple(chained(result))
     stack = [(frame.file, frame.line) for failure in failures for frame in _known_frames(code, failure)]
@@ -46,15 +46,15 @@ def scene_of(code: Code, result: TestResult, trace: Trace) -> Scene:
     latest = frozenset(spot for spot in spots if turns.get(spot, -1) >= began)
     in_order = sorted(spots & turns.keys(), key=lambda spot: (turns[spot], spot))
     progress = {spot: place / len(in_order) for place, spot in enumerate(in_order, 1)}
-    return Scene(result, failures, test_nodes, frozenset(spots), latest, progress)
+    return FailureTrace(result, failures, test_nodes, frozenset(spots), latest, progress)
 
 
-def editable_stack(code: Code, failure: Failure) -> list[tuple[Node, int]]:
+def editable_stack(code: CodeIndex, failure: Failure) -> list[tuple[Node, int]]:
     """The editable nodes in a traceback, each with its line, from the innermost outwards."""
     frames = [frame for frame in reversed(_known_frames(code, failure)) if code.editable(frame.file)]
     return [(code.graph.node_at(f.file, f.line) or code.graph.module_of(f.file), f.line) for f in frames]
 
 
-def _known_frames(code: Code, failure: Failure) -> list[Frame]:
+def _known_frames(code: CodeIndex, failure: Failure) -> list[Frame]:
     """A doctest's example is left out: it is a test, although it stands in editable code."""
     return [f for f in failure.frames if f.in_repo and f.file in code.graph.sources and f.function != "<doctest>"]

@@ -13,14 +13,14 @@ from regraft.asg.source import Source
 from regraft.reflect.engine.home import scratch
 from regraft.reflect.engine.questions import Questions
 from regraft.reflect.engine.settings import Settings
-from regraft.reflect.engine.state import Hypothesis, Stage
+from regraft.reflect.engine.state import Hypothesis, Version
 from regraft.reflect.engine.store import Store
 from regraft.reflect.gate.behaviour import Behaviours
-from regraft.reflect.gate.ground import Ground
+from regraft.reflect.gate.context import TrialContext
 from regraft.reflect.gate.verdict import Repair
 from regraft.reflect.model.choice import open_model
 from regraft.reflect.model.protocol import Model
-from regraft.sandbox.inquiring import Interpreter
+from regraft.sandbox.inquiring import RepoPython
 from regraft.sandbox.interpreter import find_python
 from regraft.sandbox.outcome import Call
 from regraft.sandbox.session import Sandbox
@@ -34,7 +34,7 @@ def open_sandbox(repo: Path, settings: Settings, deadline: float = inf) -> Sandb
     return Sandbox(repo, python, settings.pytest_args, settings.policy, scratch(), deadline)
 
 
-class Bench(ExitStack):
+class Resources(ExitStack):
     def __init__(self, repo: Path, settings: Settings, store: Store, notify: Callable[[str], None]) -> None:
         super().__init__()
         self.repo, self.settings, self.store = repo, settings, store
@@ -88,26 +88,26 @@ class Bench(ExitStack):
     def files(self, repairs: tuple[Repair, ...]) -> dict[str, bytes | None]:
         return {path: source.saved for path, source in self.changed(repairs).items()}
 
-    def interpreter(self, stage: Stage) -> Interpreter:
-        return Interpreter(partial(self.sandbox.inquire, self.files(stage.repairs), deadline=self.deadline))
+    def interpreter(self, version: Version) -> RepoPython:
+        return RepoPython(partial(self.sandbox.inquire, self.files(version.repairs), deadline=self.deadline))
 
-    def ground(self, stage: Stage, hypothesis: Hypothesis) -> Ground:
-        return Ground(
+    def context(self, version: Version, hypothesis: Hypothesis) -> TrialContext:
+        return TrialContext(
             sandbox=self.sandbox,
-            graph=self.graph(stage.repairs),
-            files=self.files(stage.repairs),
-            outcome=self.store.outcome(stage.outcome),
+            graph=self.graph(version.repairs),
+            files=self.files(version.repairs),
+            outcome=self.store.outcome(version.outcome),
             targets=hypothesis.tests,
             deadline=self.deadline,
         )
 
-    def behaviours(self, stage: Stage, hypothesis: Hypothesis) -> Behaviours:
-        ground = self.ground(stage, hypothesis)
-        behaviours = self._behaviours.setdefault((stage.outcome, stage.id, hypothesis.tests), Behaviours(ground))
-        behaviours.ground = ground
+    def behaviours(self, version: Version, hypothesis: Hypothesis) -> Behaviours:
+        context = self.context(version, hypothesis)
+        behaviours = self._behaviours.setdefault((version.outcome, version.id, hypothesis.tests), Behaviours(context))
+        behaviours.context = context
         return behaviours
 
-    def proposing_deadline(self, stage: Stage) -> float:
+    def proposing_deadline(self, version: Version) -> float:
         """Early enough to weigh and prove what is found at the last moment."""
-        proof = 1 + self.store.outcome(stage.outcome).seconds
+        proof = 1 + self.store.outcome(version.outcome).seconds
         return self.deadline - min(_WEIGHING_SECONDS + proof, self.settings.max_seconds / 4)

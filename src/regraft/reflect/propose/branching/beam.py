@@ -1,4 +1,4 @@
-"""A shoot: the old text up to one place, and from there what the model would rather write."""
+"""A beam: the old text up to one place, and from there what the model would rather write."""
 
 import re
 from bisect import bisect_right
@@ -8,7 +8,7 @@ from itertools import accumulate
 from msgspec import Struct
 from msgspec.structs import replace
 
-from regraft.reflect.model.protocol import Choice, Twig
+from regraft.reflect.model.protocol import Continuation, NextToken
 from regraft.reflect.propose.prompt.excerpt import Window
 from regraft.reflect.propose.prompt.lines import TOKEN, Line, logical_lines
 from regraft.reflect.propose.prompt.suspicion import NOT_RUN
@@ -19,8 +19,8 @@ _REJOIN_TOKENS, _REJOIN_CHARACTERS = 3, 6
 _REJOIN_TEXT = 16
 
 
-class Shoot(Struct, frozen=True):
-    twig: Twig
+class Beam(Struct, frozen=True):
+    continuation: Continuation
     # Where in the old text it leaves, in bytes, and what it has written since.
     offset: int
     written: bytes
@@ -29,12 +29,14 @@ class Shoot(Struct, frozen=True):
     # Whether it has already been sent back to wait before writing a body.
     postponed: bool = False
 
-    def grown(self, choice: Choice) -> "Shoot":
-        twig = Twig(self.twig.at, (*self.twig.tokens, choice.token))
-        return replace(self, twig=twig, written=self.written + choice.text, promise=self.promise + choice.log_odds)
+    def grown(self, choice: NextToken) -> "Beam":
+        continuation = Continuation(self.continuation.at, (*self.continuation.tokens, choice.token))
+        return replace(
+            self, continuation=continuation, written=self.written + choice.text, promise=self.promise + choice.log_odds
+        )
 
 
-class Change(Struct, frozen=True):
+class NewLines(Struct, frozen=True):
     """New lines that start where the line `index` of the suspect's code starts, or after its last."""
 
     index: int
@@ -42,10 +44,10 @@ class Change(Struct, frozen=True):
 
 
 # A finished change, after its promise.
-Found = tuple[float, Change]
+Found = tuple[float, NewLines]
 
 
-class Stem:
+class OldText:
     """The old text, as the model reads it."""
 
     def __init__(self, window: Window) -> None:
@@ -82,10 +84,10 @@ class Stem:
         """The old text of a row up to an offset."""
         return self._data[self._starts[self.row_at(offset)] : offset].decode(errors="ignore")
 
-    def change(self, shoot: Shoot) -> Change | None:
-        """What the shoot has that the old text has not. None once it is seen to be only the old text again."""
-        row = self.row_at(shoot.offset)
-        text = (self._data[self._starts[row] : shoot.offset] + shoot.written).decode(errors="ignore")
+    def change(self, beam: Beam) -> NewLines | None:
+        """What the beam has that the old text has not. None once it is seen to be only the old text again."""
+        row = self.row_at(beam.offset)
+        text = (self._data[self._starts[row] : beam.offset] + beam.written).decode(errors="ignore")
         lines = logical_lines(text)
         if lines and lines[0].closed and self._is_row(row, lines[0]):
             row, lines = row + 1, lines[1:]
@@ -93,21 +95,21 @@ class Stem:
         if (
             index is None
             or any(line.code == "..." for line in lines)
-            or (lines and len(shoot.twig.tokens) > 1 and self._is_row(row, lines[0]))
+            or (lines and len(beam.continuation.tokens) > 1 and self._is_row(row, lines[0]))
         ):
             return None
-        return Change(index, tuple(lines))
+        return NewLines(index, tuple(lines))
 
-    def rejoined(self, shoot: Shoot, change: Change) -> Change | None:
+    def rejoined(self, beam: Beam, change: NewLines) -> NewLines | None:
         """An unfinished line that has come back to copying the old one, finished with the rest of that."""
         if len(change.lines) != 1 or change.index >= len(self.code.lines):
             return None
         new, old = change.lines[0], self.code.lines[change.index]
-        left_at = len(new.code) - len(shoot.written.decode(errors="ignore").rstrip())
+        left_at = len(new.code) - len(beam.written.decode(errors="ignore").rstrip())
         for end in _copied_up_to(new.code, old.code, max(left_at, 0)) if new.word == old.word else ():
             whole = logical_lines(new.text + old.code[end:] + "\n")
             if len(whole) == 1 and whole[0].closed and _imbalance(whole[0].code) == 0:
-                return Change(change.index, tuple(whole))
+                return NewLines(change.index, tuple(whole))
         return None
 
     def _is_row(self, row: int, line: Line) -> bool:

@@ -6,9 +6,9 @@ from pathlib import Path
 from msgspec import Struct
 
 from regraft.asg.graph import Graph, build_graph
-from regraft.reflect.engine.bench import open_sandbox
 from regraft.reflect.engine.diagnosis import diagnosis
 from regraft.reflect.engine.excuses import excuses
+from regraft.reflect.engine.resources import open_sandbox
 from regraft.reflect.engine.settings import Settings
 from regraft.reflect.gate.verdict import failures_of
 from regraft.reflect.locate.ranking import locate, ranked
@@ -31,7 +31,7 @@ class Location(Struct, frozen=True):
     diagnosis: tuple[str, ...]
 
 
-def survey(repo: Path, settings: Settings) -> Location:
+def find_location(repo: Path, settings: Settings) -> Location:
     graph, outcome, backend = _observe(repo, settings, calls=False)
     environment = {test: excuse.reason for test, excuse in excuses(graph, outcome, repo, settings).items()}
     groups = locate(graph, outcome, ignore=environment)

@@ -16,7 +16,7 @@ from regraft.sandbox.session import Sandbox, Trial
 
 
 @dataclass(frozen=True)
-class Ground:
+class TrialContext:
     sandbox: Sandbox
     graph: Graph
     # What earlier operations changed. The graph and the outcome are of the code with these.

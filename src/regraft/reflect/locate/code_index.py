@@ -15,7 +15,7 @@ _TOKEN = re.compile(r"\w+|[^\w\s]")
 _NOTHING_TO_EDIT = re.compile(r"\s*(?:[)\]},:]*|(?:else|try|finally)\s*:)\s*(?:#.*)?")
 
 
-class Code:
+class CodeIndex:
     def __init__(self, graph: Graph, protected: Container[str]) -> None:
         self.graph = graph
         self._protected = protected

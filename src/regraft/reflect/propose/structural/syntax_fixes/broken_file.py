@@ -23,7 +23,7 @@ class Mend:
 
 
 @dataclass(frozen=True)
-class Listing:
+class BrokenFile:
     rows: list[str]
     complaint: Complaint
     unit: str
