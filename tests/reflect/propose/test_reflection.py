@@ -101,7 +101,7 @@ def test_the_question_has_what_a_person_would_need():
 def test_a_model_thinks_only_where_the_time_allows(writing, seconds, thinks):
     model = ScriptedModel()
     model.can_think, model.pace = True, lambda: Pace(500, writing)
-    reflected("", model=model, deadline=time.monotonic() + seconds)
+    reflected("", model=model, earlier=[("", "")], deadline=time.monotonic() + seconds)
     (request,) = model.requests
     assert bool(request.thinking_tokens) == thinks
     assert request.thinking_tokens + request.expected_tokens <= request.max_tokens <= 8192 - model.count(request.chat)
@@ -111,4 +111,5 @@ def test_an_answer_spent_on_thinking_is_asked_for_again_without():
     model = ScriptedModel(ending="thinking")
     model.can_think, model.pace = True, lambda: Pace(500, 50)
     reflected("", model=model)
-    assert [bool(request.thinking_tokens) for request in model.requests] == [True, False]
+    reflected("", model=model, earlier=[("", "")])
+    assert [bool(request.thinking_tokens) for request in model.requests] == [False, True, False]

@@ -43,7 +43,7 @@ def as_partial(state: State, version: Version, *, resolves: bool) -> Change:
 
 def _first_failure(state: State, version: Version) -> str:
     own = [test for test in state.origin_of(version)[0].tests if test in version.failures] or state.to_mend(version)
-    return "".join(f"\n{test}: {version.failures[test]}" for test in own[:1])
+    return "".join(f", as {test} does with {version.failures[test]}" for test in own[:1])
 
 
 def as_only_version(state: State, version: Version) -> Change:

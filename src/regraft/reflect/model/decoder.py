@@ -73,7 +73,7 @@ class Decoder:
     def pace(self) -> Pace:
         """Measured on a few tokens, unless the model has read and written already."""
         if math.inf in self._best_seconds.values():
-            self.feed(self.vocabulary.encode("x = 1\n" * 10), 1, math.inf, bool)
+            self.feed(self.vocabulary.encode("x = 1\n" * 10), 1, math.inf, len)
             for token in self.prefix[:2]:
                 self.append([token])
         return Pace(1 / self._best_seconds[True], 1 / self._best_seconds[False])

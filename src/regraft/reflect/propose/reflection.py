@@ -45,7 +45,9 @@ class Reflection:
         said = (spoken(Reply(exchange.answer, Tokens())) for exchange in attempt.all_earlier)
         asked_for = _nodes_named(situation, [line for text in said for line in _SHOW.findall(text)])
         old = situation.graph.sources[node.file].lines(node.start_line, node.end_line)
-        shape = AnswerShape(_PROSE_TOKENS + min(tokens_for(old), _MOST_CODE_TOKENS), opening=None)
+        # On a laptop prose costs minutes, so every second answer of an embedded model is made to start with its code.
+        is_free = model.is_served or len(attempt.all_earlier) % 2
+        shape = AnswerShape(_PROSE_TOKENS + min(tokens_for(old), _MOST_CODE_TOKENS), None if is_free else "")
         question = partial(_chat, Briefing(situation, asked_for), attempt)
         return _read(situation, ask(model, question, attempt, shape, question_size(model, attempt)))
 

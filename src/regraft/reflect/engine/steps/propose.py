@@ -21,13 +21,14 @@ from regraft.sandbox.session import OutOfTime
 
 # Beside the one that the run waits for. The first goes alone, as it is often the last.
 _MOST_AHEAD = 3
+_TRYING_SECONDS = 3
 # A question that is sent ahead gets this share of the tokens that are free, if that comes to enough.
 _SHARE_AHEAD, _FEWEST_TOKENS_AHEAD = 0.2, 8000
 
 
 def propose(state: State, resources: Resources) -> Change:
-    work, hypothesis, version = state.in_hand
-    terms, deadline = terms_of(hypothesis), resources.proposing_deadline(version)
+    work, hypothesis, _ = state.in_hand
+    terms, deadline = terms_of(hypothesis), _answering_deadline(state, resources, hypothesis)
     if time.monotonic() >= deadline:
         raise OutOfTime
     wasted = resources.questions.give_up(but={each.id for each in state.plan if each.status == "open"})
@@ -66,6 +67,12 @@ def propose(state: State, resources: Resources) -> Change:
     )
 
 
+def _answering_deadline(state: State, resources: Resources, hypothesis: Hypothesis) -> float:
+    """Early enough to try an answer that comes at the last moment."""
+    trying = min(_TRYING_SECONDS, state.settings.max_seconds / 20) if terms_of(hypothesis).asks_model else 0
+    return resources.proposing_deadline(state.versions[hypothesis.version]) - trying
+
+
 def _outcome(proposal: Proposal) -> str:
     count = len(proposal.candidates)
     if count:
@@ -94,7 +101,7 @@ def _turn(
     attempt = Attempt(
         hypothesis.exchanges,
         seed=state.settings.seed + state.spent.answers + len(resources.questions),
-        deadline=resources.proposing_deadline(state.versions[hypothesis.version]),
+        deadline=_answering_deadline(state, resources, hypothesis),
         tokens_left=tokens,
         all_earlier=tuple(sorted(beside, key=lambda exchange: exchange.number)),
     )

@@ -10,6 +10,8 @@ from regraft.reflect.propose.proposer import Terms
 from regraft.reflect.propose.structural.missing_node import missing_node
 
 _PROMISE = 1500
+# Low enough that a draft is corrected before a second one is asked for.
+_STUBS = 400
 # A failure that ran into a stub and went on may be about something else.
 _IN_PASSING = 10
 
@@ -25,7 +27,7 @@ class MissingCode:
         is_blamed = {suspect.node for suspect in situation.suspects[:3]} & {stub.id for stub in stubs}
         # Failures that need fewer stubs go first, so that the others can build on them.
         return (
-            [Lead(situation.suspect, (_PROMISE if is_blamed else _IN_PASSING) * (1 + 1 / len(stubs)))] if stubs else []
+            [Lead(situation.suspect, (_STUBS if is_blamed else _IN_PASSING) * (1 + 1 / len(stubs)))] if stubs else []
         )
 
     def propose(self, situation: Situation, model: Model, attempt: Attempt) -> Proposal:

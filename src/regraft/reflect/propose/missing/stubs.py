@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from functools import partial
 
+from msgspec.structs import replace
+
 from regraft.asg.schema import Node
 from regraft.reflect.covering import node_of_test
 from regraft.reflect.model.protocol import Chat, Model
@@ -23,9 +25,10 @@ def fill_stubs(situation: Situation, stubs: Sequence[Node], model: Model, attemp
     holders = list(dict.fromkeys(_outermost(situation, stub) for stub in stubs))
     old = "".join(situation.graph.sources[node.file].lines(node.start_line, node.end_line) for node in holders)
     is_one_file = len({node.file for node in holders}) == 1
-    shape = AnswerShape(tokens_for(old) + _STUB_TOKENS * len(stubs), "" if is_one_file else None)
+    shape = AnswerShape(tokens_for(old) + _STUB_TOKENS * len(stubs), "" if is_one_file else None, ("\ndef test_",))
     longest = question_size(model, attempt) if model.is_capable else _SMALL_QUESTION + tokens_for(old)
-    earlier = attempt.earlier[-1:] if model.is_capable else ()
+    # Without their code, which a model would copy. A draft that is nearly right is corrected by other proposers.
+    earlier = [replace(exchange, answer="") for exchange in attempt.earlier]
     reply = ask(model, partial(_chat, situation, stubs, holders, earlier), attempt, shape, longest)
     reader = AnswerReader(situation, reply, None if model.is_capable else stubs)
     return reader.proposal(f"write {', '.join(stub.qualname for stub in stubs)}")

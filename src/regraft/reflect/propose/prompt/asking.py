@@ -51,7 +51,8 @@ class AnswerShape:
 
 def ask(model: Model, question: Wording, attempt: Attempt, shape: AnswerShape, longest: float = inf) -> Reply:
     """One answer, to a question of at most `longest` tokens."""
-    spent, may_think = Tokens(), model.can_think
+    # A plain answer comes first: it is quick, it is often enough, and it shows how fast a server is.
+    spent, may_think = Tokens(), model.can_think and bool(attempt.earlier or attempt.all_earlier)
     opening = "" if shape.opening is None else f"```python\n{shape.opening}".rstrip()
     while time.monotonic() < attempt.deadline:
         total = min(model.context(), attempt.tokens_left - spent.total) - len(opening.encode())
@@ -83,10 +84,10 @@ def ask(model: Model, question: Wording, attempt: Attempt, shape: AnswerShape, l
 
 
 def _room_to_think(model: Model, attempt: Attempt, prompt: int, answer: int, total: int) -> int:
-    """Up to half of the time that the question leaves. None while a server's pace is unknown."""
+    """Up to half of the time that the question and a long answer leave."""
     if not (pace := model.pace()):
         return 0
-    seconds = attempt.deadline - time.monotonic() - prompt / pace.reading - answer / pace.writing
+    seconds = attempt.deadline - time.monotonic() - prompt / pace.reading - 2 * answer / pace.writing
     room = min(_ROOM_TO_THINK, total - prompt - answer - _CLOSING_TOKENS, seconds / 2 * pace.writing)
     return int(room) if room >= _SHORTEST_THOUGHT else 0
 
