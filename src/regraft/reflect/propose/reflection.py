@@ -47,12 +47,19 @@ class Reflection:
         old = situation.graph.sources[node.file].lines(node.start_line, node.end_line)
         # On a laptop prose costs minutes, so every second answer of an embedded model is made to start with its code.
         is_free = model.is_served or len(attempt.all_earlier) % 2
-        shape = AnswerShape(_PROSE_TOKENS + min(tokens_for(old), _MOST_CODE_TOKENS), None if is_free else "")
+        opening = None if is_free else _opening(node, old)
+        shape = AnswerShape(_PROSE_TOKENS + min(tokens_for(old), _MOST_CODE_TOKENS), opening)
         question = partial(_chat, Briefing(situation, asked_for), attempt)
         return _read(situation, ask(model, question, attempt, shape, question_size(model, attempt)))
 
 
 PROPOSERS = (Reflection(),)
+
+
+def _opening(node: Node, old: str) -> str:
+    """Left at the top of an empty block, a model recites the file."""
+    heading, name, _ = old.partition(f"def {node.name}")
+    return f"# {node.file}\n{heading}{name}" if name else ""
 
 
 def _chat(briefing: Briefing, attempt: Attempt, scale: float) -> Chat:
