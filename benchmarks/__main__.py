@@ -5,6 +5,7 @@ import typer
 from benchmarks import (
     graph_accuracy,
     graph_speed,
+    history,
     known_answers,
     locating,
     locating_cost,
@@ -26,6 +27,7 @@ app.add_typer(patches.app, name="patches")
 for module in (
     graph_accuracy,
     graph_speed,
+    history,
     known_answers,
     locating,
     locating_cost,

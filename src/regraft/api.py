@@ -28,6 +28,7 @@ def repair(
     model: str | None = None,
     model_name: str | None = None,
     hint: str | None = None,
+    update_tests: bool = False,
     max_seconds: float | None = None,
     max_tokens: int | None = None,
     max_answers: int | None = None,
@@ -40,7 +41,7 @@ def repair(
     """
     repo = repo_root(path)
     tests = _test_options(python, pytest_args, policy)
-    asking = {"model": model, "model_name": model_name, "hint": hint, "seed": seed}
+    asking = {"model": model, "model_name": model_name, "hint": hint, "seed": seed, "update_tests": update_tests}
     budgets = {"max_seconds": max_seconds, "max_tokens": max_tokens, "max_answers": max_answers}
     settings = repair_settings(repo, {**tests, **asking, **budgets})
     finish_interrupted_writes(repo, Watcher())

@@ -203,3 +203,14 @@ def signature(source: Source, node: Node) -> str:
     for wrapped, joined in (("(\n", "("), ("[\n", "["), ("{\n", "{"), (",\n)", ")"), (",\n]", "]"), (",\n}", "}")):
         line = line.replace(wrapped, joined)
     return line.replace("\n)", ")").replace("\n", " ")
+
+
+def is_literal(node: Syntax) -> bool:
+    """A number, a plain string, True, False, None, or a collection of those."""
+    if node.type in ("list", "tuple", "set", "dictionary", "pair", "parenthesized_expression", "concatenated_string"):
+        return all(map(is_literal, parts(node)))
+    if node.type == "string":
+        return "f" not in text(node.children[0]).lower()
+    if node.type == "unary_operator":
+        return text(node)[0] in "+-" and parts(node)[0].type in ("integer", "float")
+    return node.type in ("integer", "float", "true", "false", "none")

@@ -6,6 +6,11 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
+from regraft.sandbox.outcome import TestResult
+from regraft.sandbox.workspace import Files
+
+Run = Callable[[Files, Sequence[str]], Sequence[TestResult]]
+
 
 class Complaint(Struct, frozen=True):
     """A syntax error."""
@@ -17,8 +22,10 @@ class Complaint(Struct, frozen=True):
 
 
 class RepoPython:
-    def __init__(self, inquire: Callable[[str, Sequence[str]], str]) -> None:
+    def __init__(self, inquire: Callable[[str, Sequence[str]], str], run: Run = lambda files, tests: ()) -> None:
         self._inquire = inquire
+        # Runs some tests in a fresh process, with some files changed.
+        self.run = run
 
     def complaints(self, codes: Sequence[str]) -> list[Complaint | None]:
         """None for code that compiles."""

@@ -134,6 +134,14 @@ class Sandbox:
             variables=tuple(sorted(self._launcher.variables.asked)),
         )
 
+    def can_change(self, path: str) -> bool:
+        """Large files and folders of data are read where they lie."""
+        snapshot = self._launcher.snapshot
+        return not any((snapshot.repo / path).is_relative_to(shared) for shared in snapshot.shared)
+
+    def masked(self, text: str) -> str:
+        return self._launcher.mask.text(text)
+
     def let_through(self, variables: Iterable[str]) -> bool:
         """Those that are harmless, from now on. Whether that changes anything."""
         return self._launcher.variables.let_through(variables)

@@ -86,6 +86,8 @@ def _settle(run: Run, wishes: Wishes) -> Mapping[str, Any] | None:
     can_ask = not (wishes.apply or wishes.as_json) and sys.stdin.isatty() and sys.stdout.isatty()
     if can_ask and run.state.decision in ("none", "waiting"):
         _ask_which(run)
+        if _wants_the_tests_updated(run):
+            return _with_new_budgets(run) | {"update_tests": True}
     if run.state.decision != "waiting":
         return None
     if wishes.apply:
@@ -105,6 +107,29 @@ def _ask_which(run: Run) -> None:
         print_lines(terminal.test_to_keep(question, int(answer)))
 
 
+def _wants_the_tests_updated(run: Run) -> bool:
+    """Asks, if the patch undoes the user's change, and writes it if that was a slip."""
+    ending = run.state.ending
+    if not (ending and ending.doubted and ending.doubted.undoes) or run.state.decision == "applied":
+        return False
+    question = (
+        "\nIt was a [bold]s[/]lip: write the patch. I meant it: update the [bold]t[/]ests. Or decide [bold]l[/]ater"
+    )
+    choice = Prompt.ask(question, choices=["s", "t", "l"], default="l", case_sensitive=False, console=console())
+    if choice == "s":
+        approval.approve(run, doubted=True)
+    return choice == "t"
+
+
+def _with_new_budgets(run: Run) -> dict[str, Any]:
+    settings, spent = run.state.settings, run.state.spent
+    return {
+        "max_seconds": settings.max_seconds + spent.seconds,
+        "max_tokens": settings.max_tokens + spent.tokens.total,
+        "max_answers": settings.max_answers + spent.answers,
+    }
+
+
 def _ask(run: Run) -> Mapping[str, Any] | None:
     question = "\nApply it? [bold]y[/]es, [bold]n[/]o, no with a [bold]h[/]int and go on, or decide [bold]l[/]ater"
     choice = Prompt.ask(question, choices=["y", "n", "h", "l"], default="l", case_sensitive=False, console=console())
@@ -115,11 +140,5 @@ def _ask(run: Run) -> Mapping[str, Any] | None:
     elif choice == "h":
         hint = Prompt.ask("What is wrong with it, or where is the fault", console=console())
         approval.reject(run)
-        settings, spent = run.state.settings, run.state.spent
-        return {
-            "hint": f"{settings.hint}\n{hint}".strip(),
-            "max_seconds": settings.max_seconds + spent.seconds,
-            "max_tokens": settings.max_tokens + spent.tokens.total,
-            "max_answers": settings.max_answers + spent.answers,
-        }
+        return _with_new_budgets(run) | {"hint": f"{run.state.settings.hint}\n{hint}".strip()}
     return None

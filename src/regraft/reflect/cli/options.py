@@ -19,6 +19,7 @@ Python = Annotated[
 ]
 Apply = Annotated[bool, Option("--apply", help="Approve the patch in advance.")]
 PatchFile = Annotated[Path | None, Option("--patch", metavar="FILE", help="Also write the patch, for `git apply`.")]
+UpdateTests = Annotated[bool, Option("--update-tests", help="The code is right: change the tests to match it.")]
 Hint = Annotated[str | None, Option(metavar="TEXT", help="What you know about the fault.")]
 Model = Annotated[
     str | None,

@@ -17,6 +17,7 @@ def repair(
     apply: options.Apply = False,
     patch: options.PatchFile = None,
     hint: options.Hint = None,
+    update_tests: options.UpdateTests = False,
     as_json: options.Json = False,
     model: options.Model = None,
     model_name: options.ModelName = None,
@@ -37,7 +38,7 @@ def repair(
         list[str] | None,
         Option(
             metavar="PROPOSER",
-            help="Leave out a proposer, such as structural, missing, search, branch, reflect or rewrite.",
+            help="Leave out a proposer, such as structural, restore, search, branch, reflect or rewrite.",
             rich_help_panel=_EXPERIMENTS,
         ),
     ] = None,
@@ -50,6 +51,7 @@ def repair(
         "python": python,
         "pytest_args": context.obj or None,
         "hint": hint,
+        "update_tests": update_tests,
         "model": model,
         "model_name": model_name,
         "max_seconds": max_seconds,
@@ -71,6 +73,7 @@ def resume(
     apply: options.Apply = False,
     patch: options.PatchFile = None,
     hint: options.Hint = None,
+    update_tests: options.UpdateTests = False,
     as_json: options.Json = False,
     model: options.Model = None,
     model_name: options.ModelName = None,
@@ -81,6 +84,6 @@ def resume(
     """Go on with a run, or fork it. A budget counts what the run has already spent."""
     from regraft.reflect.cli.driving import Wishes, drive_stored
 
-    settings = {"hint": hint, "model": model, "model_name": model_name}
+    settings = {"hint": hint, "update_tests": update_tests or None, "model": model, "model_name": model_name}
     budgets = {"max_seconds": max_seconds, "max_tokens": max_tokens, "max_answers": max_answers}
     drive_stored(run, step, settings | budgets, Wishes(apply, patch, as_json))

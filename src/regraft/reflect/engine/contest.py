@@ -30,8 +30,13 @@ def due(state: State) -> Contender | None:
     awaited = [] if state.stop else cheap_rivals(state)
     for each in state.contenders:
         waits = any(is_same_group(hypothesis, state.plan[each.hypothesis]) for hypothesis in awaited)
-        is_plain = each.finalist.resolves or (
-            terms_of(state.plan[each.hypothesis]).asks_model and tried_for(state, state.plan[each.hypothesis]) <= A_FEW
+        is_plain = (
+            each.finalist.resolves
+            or each.finalist.is_decision
+            or (
+                terms_of(state.plan[each.hypothesis]).asks_model
+                and tried_for(state, state.plan[each.hypothesis]) <= A_FEW
+            )
         )
         if each.status == "new" and (is_plain or not waits):
             return each

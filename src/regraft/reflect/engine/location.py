@@ -1,20 +1,23 @@
 """Locating with no repair: one traced run of the suite, laid on the graph."""
 
 from concurrent.futures import ThreadPoolExecutor
+from math import inf
 from pathlib import Path
 
 from msgspec import Struct
 
 from regraft.asg.graph import Graph, build_graph
+from regraft.reflect.causes.history.change import Cause
+from regraft.reflect.causes.history.finding import find_change
 from regraft.reflect.engine.diagnosis import diagnosis
 from regraft.reflect.engine.excuses import excuses
 from regraft.reflect.engine.resources import open_sandbox
 from regraft.reflect.engine.settings import Settings
+from regraft.reflect.engine.user_change import clearest_first
 from regraft.reflect.gate.verdict import failures_of
 from regraft.reflect.locate.ranking import locate, ranked
 from regraft.reflect.locate.suspect import FailureGroup, Suspect
 from regraft.sandbox.observing import observed
-from regraft.sandbox.outcome import Outcome
 
 
 class Location(Struct, frozen=True):
@@ -29,30 +32,30 @@ class Location(Struct, frozen=True):
     sandbox: str
     # Why the tests fail, where that is more than a bug.
     diagnosis: tuple[str, ...]
+    cause: Cause | None
 
 
 def find_location(repo: Path, settings: Settings) -> Location:
-    graph, outcome, backend = _observe(repo, settings, calls=False)
-    environment = {test: excuse.reason for test, excuse in excuses(graph, outcome, repo, settings).items()}
-    groups = locate(graph, outcome, ignore=environment)
+    with open_sandbox(repo, settings) as sandbox, ThreadPoolExecutor(1) as beside:
+        building, outcome = beside.submit(build_graph, repo), observed(sandbox, {})
+        graph = building.result()
+        environment = {test: excuse.reason for test, excuse in excuses(graph, outcome, repo, settings).items()}
+        groups = locate(graph, outcome, environment)
+        if change := find_change(repo, sandbox, graph, {}, outcome, clearest_first(groups), inf):
+            groups = locate(graph, outcome, environment, change)
     return Location(
         tuple(ranked(groups)),
         tuple(groups),
         failures_of(outcome),
         environment,
-        backend,
-        diagnosis(graph, outcome, groups),
+        sandbox.backend,
+        diagnosis(graph, outcome, groups, change),
+        change.breakage.cause if change and change.breakage else None,
     )
 
 
 def observed_graph(repo: Path, settings: Settings) -> Graph:
     """The graph, with the calls that the tests really make and the tests that cover each node."""
-    graph, outcome, _ = _observe(repo, settings, calls=True)
-    return graph.with_run(outcome.trace.calls, outcome.trace.lines)
-
-
-def _observe(repo: Path, settings: Settings, *, calls: bool) -> tuple[Graph, Outcome, str]:
     with open_sandbox(repo, settings) as sandbox, ThreadPoolExecutor(1) as beside:
-        graph = beside.submit(build_graph, repo)
-        outcome = sandbox.run({}, trace=True, calls=True) if calls else observed(sandbox, {})
-        return graph.result(), outcome, sandbox.backend
+        building, outcome = beside.submit(build_graph, repo), sandbox.run({}, trace=True, calls=True)
+        return building.result().with_run(outcome.trace.calls, outcome.trace.lines)

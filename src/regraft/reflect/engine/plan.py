@@ -33,7 +33,17 @@ def situation(
     suspects = next((group.suspects for group in version.groups or () if group.tests == tests), ())
     failing = tuple(results[test] for test in tests)
     graph, python = resources.graph(version.repairs), resources.interpreter(version)
-    return Situation(graph, outcome, failing, suspect, suspects, python, hint=state.settings.hint)
+    return Situation(
+        graph,
+        outcome,
+        failing,
+        suspect,
+        suspects,
+        python,
+        hint=state.settings.hint,
+        change=version.change,
+        updates_tests=state.settings.update_tests,
+    )
 
 
 def hypotheses_for(state: State, resources: Resources, version: Version) -> list[Hypothesis]:
@@ -104,6 +114,7 @@ def _first_suspect(resources: Resources, version: Version, group: FailureGroup) 
 def _wanted(settings: Settings, model: Model | None) -> Iterator[Proposer]:
     for name, proposer in proposers().items():
         is_chosen = not proposer.terms.is_baseline if settings.strategy == "graph" else name == settings.strategy
+        is_chosen &= proposer.terms.edits_tests if settings.update_tests else proposer.terms.edits_code
         if is_chosen and name not in settings.without and (model or not proposer.terms.asks_model):
             yield proposer
 

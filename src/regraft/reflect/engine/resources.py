@@ -1,7 +1,7 @@
 """What steps work with and a checkpoint cannot hold: the graph, the sandbox and the model, each opened when needed."""
 
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from functools import cached_property, partial
 from math import inf
@@ -22,8 +22,8 @@ from regraft.reflect.model.choice import open_model
 from regraft.reflect.model.protocol import Model
 from regraft.sandbox.inquiring import RepoPython
 from regraft.sandbox.interpreter import find_python
-from regraft.sandbox.outcome import Call
-from regraft.sandbox.session import Sandbox
+from regraft.sandbox.outcome import Call, TestResult
+from regraft.sandbox.session import Files, Sandbox
 from regraft.sandbox.snapshot import TEST_CONFIGURATION
 
 _WEIGHING_SECONDS = 3
@@ -89,7 +89,12 @@ class Resources(ExitStack):
         return {path: source.saved for path, source in self.changed(repairs).items()}
 
     def interpreter(self, version: Version) -> RepoPython:
-        return RepoPython(partial(self.sandbox.inquire, self.files(version.repairs), deadline=self.deadline))
+        files, known = self.files(version.repairs), self.store.outcome(version.outcome)
+
+        def run(changed: Files, tests: Sequence[str]) -> tuple[TestResult, ...]:
+            return self.sandbox.run({**files, **changed}, tests=tests, known=known, deadline=self.deadline).results
+
+        return RepoPython(partial(self.sandbox.inquire, files, deadline=self.deadline), run)
 
     def context(self, version: Version, hypothesis: Hypothesis) -> TrialContext:
         return TrialContext(
@@ -99,6 +104,8 @@ class Resources(ExitStack):
             outcome=self.store.outcome(version.outcome),
             targets=hypothesis.tests,
             deadline=self.deadline,
+            change=version.change,
+            updates_tests=self.settings.update_tests,
         )
 
     def behaviours(self, version: Version, hypothesis: Hypothesis) -> Behaviours:

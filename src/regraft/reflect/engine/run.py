@@ -99,6 +99,8 @@ def _reopened(state: State, settings: Settings) -> Change:
     summary = "with other settings" if settings != old else "after an error"
     change = Change(summary, settings=settings, model="" if other_model else UNSET, model_error="")
     mendable = any(version.weight and state.to_mend(version) for version in state.versions)
+    if settings.update_tests != old.update_tests:
+        return replace(change, start_over=True)
     if state.ending and state.ending.status == "repaired" and state.decision == "waiting":
         return change
     if settings.policy != old.policy or not mendable or state.decision in ("rejected", "undone"):

@@ -34,6 +34,8 @@ class Settings(Struct, frozen=True, rename="kebab", forbid_unknown_fields=True):
     max_tokens: Annotated[int, Meta(ge=0)] = 100_000
     max_answers: Annotated[int, Meta(ge=0)] = 24
     hint: str = ""
+    # The code is right, and a patch is to change the tests.
+    update_tests: bool = False
     seed: Annotated[int, Meta(ge=0, lt=2**31)] = 0
     policy: Policy = Policy()
 

@@ -5,6 +5,7 @@ from typing import Literal
 from msgspec import Struct
 
 from regraft.asg.diff import FileChange
+from regraft.reflect.causes.history.change import Cause, UserChange
 from regraft.reflect.engine.settings import Settings
 from regraft.reflect.gate.question import Question
 from regraft.reflect.gate.verdict import Audit, Finalist, Refusal, Repair
@@ -41,6 +42,8 @@ class Version(Struct, frozen=True):
     groups: tuple[FailureGroup, ...] | None = None
     # What parts its last repair from rivals. The index of each choice is a version.
     question: Question | None = None
+    # What the user changed, where git says.
+    change: UserChange | None = None
 
     @property
     def chance(self) -> float:
@@ -110,6 +113,8 @@ class Offer(Struct, frozen=True):
     doubt: str = ""
     # The test that would settle the doubt.
     test: str = ""
+    # Whether it takes back a change of the user's.
+    undoes: bool = False
 
 
 class Ending(Struct, frozen=True):
@@ -176,6 +181,11 @@ class State(Struct, frozen=True):
 
     def to_mend(self, version: Version) -> list[str]:
         return [test for test in version.failures if test not in self.excused]
+
+    @property
+    def cause(self) -> Cause | None:
+        changes = (version.change for version in self.versions if version.change)
+        return next((change.breakage.cause for change in changes if change.breakage), None)
 
     @property
     def unlocated(self) -> Version | None:

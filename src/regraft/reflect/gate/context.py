@@ -9,6 +9,7 @@ from functools import cached_property
 from regraft.asg.diff import changes_between, readable_diff
 from regraft.asg.graph import Graph
 from regraft.asg.patch import Patch, patched
+from regraft.reflect.causes.history.change import Breakage, UserChange
 from regraft.reflect.causes.symptoms import Symptom, symptoms
 from regraft.reflect.protected import Protected
 from regraft.sandbox.outcome import Outcome, TestResult
@@ -25,6 +26,13 @@ class TrialContext:
     # The failing tests to mend, the clearest first.
     targets: tuple[str, ...]
     deadline: float
+    change: UserChange | None = None
+    updates_tests: bool = False
+
+    @property
+    def breakage(self) -> Breakage | None:
+        """The user's change that broke the targets."""
+        return self.change.breakage_of(self.targets) if self.change else None
 
     @cached_property
     def results(self) -> dict[str, TestResult]:

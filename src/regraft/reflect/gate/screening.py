@@ -5,13 +5,14 @@ import zlib
 from collections.abc import Container, Iterable, Sequence
 from itertools import takewhile
 
-from regraft.asg.patch import Patch, files_of, source_at
+from regraft.asg.patch import Patch, source_at
 from regraft.asg.surgery.performing import edited_nodes, effects_of, perform
 from regraft.asg.surgery.specs import OperationSpec
 from regraft.errors import RegraftError
 from regraft.reflect.covering import tests_running
 from regraft.reflect.gate.context import TrialContext, passing
-from regraft.reflect.gate.honesty import cheat_in
+from regraft.reflect.gate.decisions import is_decided_unweighed, takes_back, updates_tests
+from regraft.reflect.gate.honesty import cheat_in, trespass_in
 from regraft.reflect.gate.leftovers import without_unreachable, without_unrelated
 from regraft.reflect.gate.progress import got_further
 from regraft.reflect.gate.references import is_draft, only_resolves
@@ -56,8 +57,12 @@ class Screening:
         alike = takewhile(lambda each: each.support >= self.waiting[0].support * _LIKE_SUPPORT, self.waiting)
         size = min(max(len(list(alike)), min(os.cpu_count() or 1, 4)), _LARGEST_BATCH)
         batch = self._new(self.waiting[:size])
-        trials = (Trial(self.context.files_after(patch), (self._lead.id,)) for _, patch in batch.values())
-        for (candidate, patch), results in zip(batch.values(), self.context.try_all(trials), strict=True):
+        # A test's id may hold the value that it expects, so only the whole suite can judge a change to that.
+        updates = [each for each in batch.values() if updates_tests(self.context, each[1])]
+        self.finalists += [self._decision(*each, self.context.targets) for each in updates]
+        runnable = [each for each in batch.values() if each not in updates]
+        trials = (Trial(self.context.files_after(patch), (self._lead.id,)) for _, patch in runnable)
+        for (candidate, patch), results in zip(runnable, self.context.try_all(trials), strict=True):
             self._consider(candidate, patch, results[-1])
         self.tried += batch
         self._seen.update(batch)
@@ -79,8 +84,8 @@ class Screening:
             except RegraftError as error:
                 self._note(str(error))
                 continue
-            if any(file in context.protected for file in files_of(patch)):
-                self._turn_down("it edits tests or their configuration")
+            if trespass := trespass_in(context, patch):
+                self._turn_down(trespass)
                 continue
             files = context.files_after(patch)
             digest = f"{context.digest(files)}{zlib.crc32(ascii(self._lead.id).encode()):x}"
@@ -93,6 +98,9 @@ class Screening:
     def _consider(self, candidate: Candidate, patch: Patch, lead: TestResult) -> None:
         if lead.status in ("skipped", "xfailed"):
             self._refuse(patch, "it skips the test")
+        elif lead.status == "passed" and takes_back(self.context, patch):
+            # That code passed before, so the tests near it are left to the proof.
+            self.finalists.append(self._decision(candidate, patch, (self._lead.id,)))
         elif lead.status == "passed":
             self._examine(candidate, patch, passes=True)
         else:
@@ -100,6 +108,12 @@ class Screening:
             wants_further = not self.finalists or only_resolves(self.context, patch)
             if wants_further and got_further(self._lead, lead, self.context, patch):
                 self._examine(candidate, patch, passes=False)
+
+    def _decision(self, candidate: Candidate, patch: Patch, mends: tuple[str, ...]) -> Finalist:
+        repair = Repair(
+            patch, candidate.summary, candidate.support, effects_of(self.context.graph, candidate.operations)
+        )
+        return Finalist(repair, mends, complete=True, is_decision=True)
 
     def _how(self, result: TestResult) -> str:
         """In a line, and then in full."""
@@ -129,7 +143,8 @@ class Screening:
             return
         effects = effects_of(context.graph, operations)
         repair = Repair(patch, candidate.summary, candidate.support, effects, not resolves and is_draft(context, patch))
-        self.finalists.append(Finalist(repair, mends, len(mends) > len(others), resolves))
+        is_decision = is_decided_unweighed(context, patch)
+        self.finalists.append(Finalist(repair, mends, len(mends) > len(others), resolves, is_decision))
 
     def _needed(self, operations: tuple[OperationSpec, ...], tests: tuple[str, ...]) -> tuple[OperationSpec, ...]:
         """Less what is unrelated. A branch stays, whether or not a test needs it."""

@@ -34,6 +34,8 @@ class Finalist(Struct, frozen=True):
     complete: bool
     # Whether it only makes a broken reference resolve.
     resolves: bool = False
+    # Whether what counts is the user's say, so that it neither waits for rivals nor is run on more calls.
+    is_decision: bool = False
 
 
 class Refusal(Struct, frozen=True):

@@ -13,7 +13,7 @@ from regraft.reflect.gate.signs import BY_CHANCE, MODEL_SIGNS, SIGNS, counted, r
 
 WEIGHTS_FILE = Path(__file__).with_name("weights.json")
 # The least chance at which a patch is believed. A higher one loses many right patches, and few wrong ones.
-_ENOUGH = 0.9
+ENOUGH = 0.9
 # For the most promising of many edits, before any test. Set and not fitted, so that one yes or no is never enough.
 _BEST_PRIOR_ODDS = 4
 
@@ -39,6 +39,9 @@ class Weight(Struct, frozen=True):
     resolves: bool = False
     # The test that would settle a doubt.
     test: str = ""
+    # Whether it takes back a change of the user's, and whether it is no use looking for a better patch.
+    undoes: bool = False
+    settles: bool = False
 
 
 @cache
@@ -78,7 +81,7 @@ def _weight(evidence: Evidence, weights: Weights) -> Weight:
         total = weights.beside_model * total + log_odds(evidence, weights.model_signs)
         by_sign = {name: weights.beside_model * weight for name, weight in by_sign.items()} | weights.model_signs
     chance, resolves = 1 / (1 + exp(-total)), "reference" in evidence
-    if chance >= _ENOUGH:
+    if chance >= ENOUGH:
         return Weight(chance, True, _backing(evidence, by_sign, weights), resolves)
     return Weight(chance, False, BY_CHANCE if is_limited else _doubt(evidence, by_sign, weights), resolves)
 

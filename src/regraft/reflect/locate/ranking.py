@@ -8,11 +8,13 @@ from msgspec.structs import replace
 
 from regraft.asg.graph import Graph
 from regraft.asg.schema import Node
+from regraft.reflect.causes.history.change import UserChange
 from regraft.reflect.locate.callers import widely_called
 from regraft.reflect.locate.clue import Clue
 from regraft.reflect.locate.code_index import CodeIndex
 from regraft.reflect.locate.constants import with_constants
 from regraft.reflect.locate.coverage import Spectrum, by_coverage_alone, covered
+from regraft.reflect.locate.edits import broke_them, just_changed
 from regraft.reflect.locate.error_kind import named_by_the_error
 from regraft.reflect.locate.failure_trace import FailureTrace, trace_of
 from regraft.reflect.locate.frames import on_the_stack, stumbled
@@ -34,7 +36,9 @@ MOST_STUDIED = 20
 COVERAGE_ALONE = 0.1
 
 
-def locate(graph: Graph, outcome: Outcome, ignore: Collection[str] = ()) -> list[FailureGroup]:
+def locate(
+    graph: Graph, outcome: Outcome, ignore: Collection[str] = (), change: UserChange | None = None
+) -> list[FailureGroup]:
     """Each failing test that is not ignored is in one group. A group that reaches no editable code has no suspects."""
     code = CodeIndex(graph, Protected(graph, outcome))
     spectrum = Spectrum(code, outcome)
@@ -47,7 +51,8 @@ def locate(graph: Graph, outcome: Outcome, ignore: Collection[str] = ()) -> list
     )
     return [
         FailureGroup(
-            tuple(failure_trace.result.id for failure_trace in group), _suspects(code, _weighed(code, spectrum, group))
+            tuple(failure_trace.result.id for failure_trace in group),
+            _suspects(code, _weighed(code, spectrum, group, change)),
         )
         for group in grouped(code, spectrum, failure_traces)
     ]
@@ -66,12 +71,15 @@ def ranked(groups: Iterable[FailureGroup]) -> list[Suspect]:
     return sorted(merged, key=lambda suspect: -suspect.score)
 
 
-def _weighed(code: CodeIndex, spectrum: Spectrum, failure_traces: Sequence[FailureTrace]) -> list[Clue]:
+def _weighed(
+    code: CodeIndex, spectrum: Spectrum, failure_traces: Sequence[FailureTrace], change: UserChange | None
+) -> list[Clue]:
     """Coverage says who ran, factors raise some of those, and then come the nodes that need not run to be wrong."""
     studied = failure_traces[:: -(-len(failure_traces) // MOST_STUDIED)]
     ran = {clue.node: clue for clue in covered(code, spectrum, failure_traces)}
     factors = defaultdict(list)
     for clue in (
+        *just_changed(code, change),
         *endless(code, studied),
         *on_the_stack(code, studied),
         *stumbled(code, studied),
@@ -85,7 +93,12 @@ def _weighed(code: CodeIndex, spectrum: Spectrum, failure_traces: Sequence[Failu
     leaders = _heaviest(_hedged(multiplied, by_coverage_alone(code, spectrum, failure_traces, ran.values())))
     lead = leaders[0].weight if leaders else 1.0
     named = [replace(clue, weight=clue.weight * lead) for clue in named_by_the_error(code, studied)]
-    return _heaviest([*leaders, *(clue for clue in named if code.editable(code.graph.node(clue.node).file))])
+    clues = _heaviest([*leaders, *(clue for clue in named if code.editable(code.graph.node(clue.node).file))])
+    weights = {clue.node: clue.weight for clue in clues}
+    breaking = broke_them(code, change, [failure_trace.result.id for failure_trace in failure_traces])
+    heaviest = max(weights.values(), default=1.0)
+    proven = [replace(clue, weight=clue.weight * (heaviest + weights.get(clue.node, 0))) for clue in breaking]
+    return _heaviest([*clues, *proven])
 
 
 def _multiplied(clue: Clue, factors: Sequence[Clue]) -> Clue:

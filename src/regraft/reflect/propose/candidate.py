@@ -8,6 +8,8 @@ from msgspec import Struct
 from regraft.asg.graph import Graph
 from regraft.asg.schema import Node
 from regraft.asg.surgery.specs import OperationSpec
+from regraft.reflect.causes.history.change import Breakage, UserChange
+from regraft.reflect.causes.history.renames import RenameKind
 from regraft.reflect.causes.symptoms import Symptom, symptoms
 from regraft.reflect.locate.suspect import Suspect
 from regraft.reflect.model.tokens import Tokens
@@ -38,6 +40,19 @@ class Situation:
     # The last calls of the suspect in the first failing test, for a proposer whose terms ask for them.
     calls: tuple[Call, ...] = ()
     hint: str = ""
+    # What the user changed, where git says.
+    change: UserChange | None = None
+    # Whether the user has said that the code is right, and the tests are out of date.
+    updates_tests: bool = False
+
+    @property
+    def breakage(self) -> Breakage | None:
+        return self.change.breakage_of([result.id for result in self.failing]) if self.change else None
+
+    def new_name(self, old: str, *kinds: RenameKind) -> str:
+        """Where the user's change states it."""
+        renames = self.change.renames if self.change else ()
+        return next((each.new for each in renames if each.old == old != each.new and each.kind in kinds), "")
 
     @property
     def node(self) -> Node:

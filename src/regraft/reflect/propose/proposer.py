@@ -18,6 +18,9 @@ class Terms:
     needs_values: bool = False
     # It runs only as the `--strategy` of its name, alone, and goes on however often it repeats itself.
     is_baseline: bool = False
+    # Whether it takes part in a plain run, and in one with `--update-tests`.
+    edits_code: bool = True
+    edits_tests: bool = False
 
 
 @runtime_checkable

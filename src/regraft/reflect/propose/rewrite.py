@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 
+from regraft.asg.lines import Line, block_end, headers_of, is_clause
 from regraft.reflect.model.protocol import Chat, Model, Reply
 from regraft.reflect.model.tokens import Tokens
 from regraft.reflect.propose.answer.blocks import code_blocks
@@ -12,7 +13,6 @@ from regraft.reflect.propose.candidate import Attempt, Lead, Proposal, Situation
 from regraft.reflect.propose.prompt import facts, neighbours
 from regraft.reflect.propose.prompt.asking import AnswerShape, ask, tokens_for, user
 from regraft.reflect.propose.prompt.excerpt import SuspectCode, Window, heading_of
-from regraft.reflect.propose.prompt.lines import Line, block_end, headers_of, is_clause
 from regraft.reflect.propose.proposer import Terms
 
 # In characters of code. A small model loses its place in more than this; a capable one may be given three times it.

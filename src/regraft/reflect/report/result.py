@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from regraft.asg.diff import readable_diff
 from regraft.asg.surgery.specs import Effect
+from regraft.reflect.causes.history.change import Cause
 from regraft.reflect.engine.state import Decision, Ending, Excuse, Hypothesis, Offer, State, Status, Version
 from regraft.reflect.engine.store import Entry, Store
 from regraft.reflect.gate.verdict import Audit, Refusal, Repair
@@ -33,6 +34,14 @@ class Doubted(Struct, frozen=True):
     reason: str
     # The test that would settle it.
     test: str
+    # Whether it takes back a change of the user's.
+    undoes: bool
+
+    @property
+    def warning(self) -> str:
+        if self.undoes:
+            return f"This {self.reason.removeprefix('it ')}. {self.test}"
+        return f"Doubted, because {self.reason}. {self.test}".rstrip()
 
 
 class ChoiceReport(Struct, frozen=True):
@@ -87,6 +96,7 @@ class Result(Struct, frozen=True):
     reason: str
     # Why the tests fail, where that is more than a bug.
     diagnosis: tuple[str, ...]
+    cause: Cause | None
     applied: bool
     decision: Decision
     repo: str
@@ -127,6 +137,7 @@ def result_of(state: State, store: Store) -> Result:
         status=ending.status if state.ending else "unfinished",
         reason=ending.reason,
         diagnosis=state.diagnosis,
+        cause=state.cause,
         applied=state.decision == "applied",
         decision=state.decision,
         repo=state.repo,
@@ -161,7 +172,7 @@ def _operation(repair: Repair) -> OperationReport:
 
 
 def _doubted(offer: Offer) -> Doubted:
-    return Doubted(readable_diff(offer.changes), offer.doubt, offer.test)
+    return Doubted(readable_diff(offer.changes), offer.doubt, offer.test, offer.undoes)
 
 
 def _question(ending: Ending) -> QuestionReport | None:

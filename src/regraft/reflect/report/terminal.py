@@ -28,7 +28,7 @@ def outcome(result: Result) -> Iterator[Text]:
     left = {test: failure for test, failure in result.failures.items() if test not in result.excused}
     yield from _section("Still failing", _failures(left))
     yield from _section("Left out", _excuses({test: excuse.reason for test, excuse in result.excused.items()}))
-    if result.status == "unrepaired" and not result.applied:
+    if result.status == "unrepaired" and not (result.applied or (result.doubted and result.doubted.undoes)):
         values = {hypothesis.node: hypothesis.values for hypothesis in result.plan if hypothesis.values}
         yield from _section("Where the fault most likely is", _suspects(result.suspects[:3], values))
         yield from _section("What was tried", _attempts(result))
@@ -45,6 +45,9 @@ def _diagnosis(sentences: Sequence[str]) -> Iterator[Text]:
 
 
 def _doubted(doubted: Doubted, question: QuestionReport | None) -> Iterator[Text]:
+    if doubted.undoes and not question:
+        yield from (Text(), diff_text(doubted.diff), Text(), shown(doubted.warning, "bold yellow"))
+        return
     yield from (Text(), shown(f"Doubted, because {doubted.reason}:", "bold yellow"))
     if not question:
         yield from (diff_text(doubted.diff), shown(doubted.test))
@@ -64,6 +67,7 @@ def test_to_keep(question: QuestionReport, number: int) -> Iterator[Text]:
 
 def next_steps(result: Result) -> Iterator[Text]:
     run, commands = result.run, []
+    undoes = result.doubted and result.doubted.undoes
     if result.decision == "waiting":
         commands += [(f"approve {run}", "write the patch"), (f"reject {run}", "drop it")]
     elif result.applied:
@@ -71,18 +75,27 @@ def next_steps(result: Result) -> Iterator[Text]:
         commands.append((f"undo {run}", "take it back"))
     elif result.status in ("unfinished", "error"):
         commands.append((f"resume {run}", "go on"))
-    if result.question and result.decision in ("none", "waiting"):
-        for choice in result.question.choices:
-            commands.append((f"approve {run} --choice {choice.number}", f"if {result.question.call} {choice.result}"))
-    elif result.doubted and result.decision in ("none", "waiting"):
-        commands.append((f"approve {run} --doubted", "write the doubted patch, once you have read it"))
-    if result.status == "unrepaired" and result.plan:
+    commands += _choices(result) if result.decision in ("none", "waiting") else []
+    if result.status == "unrepaired" and result.plan and not undoes:
         commands.append((f"resume {run} --hint '...' --max-seconds {round(result.seconds) + 300}", "go on with a hint"))
     if result.plan:
         commands.append((f"report {run}", "see the graph, the plan and the steps"))
     width = max((len(command) for command, _ in commands), default=0)
     for command, purpose in commands:
         yield shown(f"  regraft {command:{width}}", "bold") + shown(f"  {purpose}", "dim")
+
+
+def _choices(result: Result) -> Iterator[tuple[str, str]]:
+    run, question, undoes = result.run, result.question, result.doubted and result.doubted.undoes
+    if question:
+        for choice in question.choices:
+            yield f"approve {run} --choice {choice.number}", f"if {question.call} {choice.result}"
+    elif undoes:
+        yield f"approve {run} --doubted", "if it was a slip: write this patch"
+    elif result.doubted:
+        yield f"approve {run} --doubted", "write the doubted patch, once you have read it"
+    if undoes or (result.cause and result.status == "unrepaired"):
+        yield f"resume {run} --update-tests", "if you meant your change: update the tests"
 
 
 def location(found: Location, most: int) -> Iterator[Text]:

@@ -14,6 +14,8 @@ from regraft.reflect.engine.trim import trimmed
 from regraft.reflect.engine.writing import as_on_disk
 from regraft.sandbox.session import OutOfTime
 
+_UNDOING = "The tests pass with a patch that goes against your own change, so the choice is yours."
+
 
 def conclude(state: State, resources: Resources) -> Change:
     change = _concluded(state, resources)
@@ -71,13 +73,15 @@ def with_doubted(state: State, resources: Resources, ending: Ending) -> Ending:
     version, believed = next(iter(_useful(state)), None), _best_believed(state, resources)
     if not version or (believed and believed.mended >= version.mended):
         return ending
-    is_whole = ending.status == "unrepaired" and not version.failures
+    offer, reason = _doubted_offer(state, resources, version), ending.reason
+    if ending.status == "unrepaired" and not version.failures:
+        reason = _UNDOING if offer.undoes else f"A patch passes the tests, on too little evidence. {reason}"
     question = version.question
     rivals = [state.versions[choice.index] for choice in question.choices] if question else []
     return replace(
         ending,
-        reason=f"A patch passes the tests, on too little evidence. {ending.reason}" if is_whole else ending.reason,
-        doubted=_doubted_offer(state, resources, version),
+        reason=reason,
+        doubted=offer,
         question=question,
         choices=tuple(_doubted_offer(state, resources, rival) for rival in rivals),
     )
@@ -87,7 +91,9 @@ def _doubted_offer(state: State, resources: Resources, version: Version) -> Offe
     tests = [repair.weight.test for repair in version.repairs if repair.weight]
     tests += [f"Test what `{each.question.call}` should do." for each in state.lineage(version) if each.question]
     doubt = doubt_of(state, resources, version) or "another patch passes too"
-    return Offer(version.id, _changes(resources, version), doubt, " ".join(dict.fromkeys(filter(None, tests))))
+    undoing = next((repair.weight for repair in version.repairs if repair.weight and repair.weight.undoes), None)
+    advice = " ".join(dict.fromkeys(filter(None, tests)))
+    return Offer(version.id, _changes(resources, version), undoing.reason if undoing else doubt, advice, bool(undoing))
 
 
 def _without_patch(state: State) -> Ending:

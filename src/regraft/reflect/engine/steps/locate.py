@@ -7,9 +7,11 @@ from regraft.reflect.engine.diagnosis import diagnosis
 from regraft.reflect.engine.drafts import drafts_in, narrowed_to_drafts
 from regraft.reflect.engine.plan import MOST_GROUPS, hypotheses_for
 from regraft.reflect.engine.resources import Resources
-from regraft.reflect.engine.state import State
+from regraft.reflect.engine.state import State, Version
+from regraft.reflect.engine.user_change import change_behind
 from regraft.reflect.locate import ranking
 from regraft.reflect.locate.hint import with_hint
+from regraft.reflect.locate.suspect import FailureGroup
 from regraft.sandbox.preludes import with_preludes
 
 # In each group. A test without its prelude is still judged in its real order, by the proof.
@@ -20,18 +22,28 @@ def locate(state: State, resources: Resources) -> Change:
     version = state.unlocated
     assert version
     graph, outcome = resources.graph(version.repairs), resources.store.outcome(version.outcome)
-    found = ranking.locate(graph, outcome, ignore=state.excused)
-    drafts = drafts_in(version, resources)
-    groups = tuple(with_hint(narrowed_to_drafts(group, drafts), state.settings.hint) for group in found)
+    groups = _groups(state, resources, version)
     clearest = [test for group in groups[:MOST_GROUPS] for test in group.tests[:_MOST_WITH_PRELUDES]]
     ordered = with_preludes(resources.sandbox, resources.files(version.repairs), outcome, clearest, resources.deadline)
     version = replace(
         version, groups=groups, outcome=version.outcome if ordered is outcome else resources.store.keep(ordered)
     )
+    if change := change_behind(state, resources, version):
+        version = replace(version, change=change)
+        groups = _groups(state, resources, version)
+        version = replace(version, groups=groups)
     leads = [group.suspects[0].node for group in groups if group.suspects]
     return Change(
         f"most suspect: {', '.join(dict.fromkeys(leads[:3]))}" if leads else "no suspects",
         versions=(version,),
         plan=tuple(hypotheses_for(state, resources, version)),
-        diagnosis=() if version.repairs else diagnosis(graph, outcome, groups),
+        diagnosis=()
+        if version.repairs and (state.cause or not (change and change.breakage))
+        else diagnosis(graph, outcome, groups, change),
     )
+
+
+def _groups(state: State, resources: Resources, version: Version) -> tuple[FailureGroup, ...]:
+    graph, outcome = resources.graph(version.repairs), resources.store.outcome(version.outcome)
+    found, drafts = ranking.locate(graph, outcome, state.excused, version.change), drafts_in(version, resources)
+    return tuple(with_hint(narrowed_to_drafts(group, drafts), state.settings.hint) for group in found)

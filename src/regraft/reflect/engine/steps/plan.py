@@ -58,7 +58,9 @@ def _needless(state: State) -> list[Hypothesis]:
         alike = [each for each in state.plan if not set(origin.tests).isdisjoint(each.tests)]
         asking = [each for each in alike if terms_of(each).asks_model and each.version == origin.version]
         here = [each for each in asking if each.suspect.node == origin.suspect.node] or asking
-        if version.chance >= _LIKELY and mends_its_group(state, version) and any(each.exchanges for each in here):
+        weight = version.repairs[-1].weight
+        has_had_its_say = (weight and weight.settles) or any(each.exchanges for each in here)
+        if version.chance >= _LIKELY and mends_its_group(state, version) and has_had_its_say:
             found += [each for each in alike if each.status == "open"]
     return found
 

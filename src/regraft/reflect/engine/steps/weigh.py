@@ -15,6 +15,7 @@ from regraft.reflect.engine.plan import with_verdict
 from regraft.reflect.engine.resources import Resources
 from regraft.reflect.engine.state import Contender, Spent, State, Version
 from regraft.reflect.gate.behaviour import Behaviours
+from regraft.reflect.gate.decisions import is_decided_unweighed, unweighed, with_doubt_of_undoing
 from regraft.reflect.gate.evidence import Passing, gather
 from regraft.reflect.gate.evidence.odds import Odds
 from regraft.reflect.gate.question import Question, question_between, settling_test
@@ -37,16 +38,17 @@ def weigh(state: State, resources: Resources) -> Change:
         return Change("no patch is left to weigh", contenders=exchanged(state, contest, []))
     passing = [_as_passing(state, resources, behaviours, guesses, each) for each in running]
     odds = _odds(state, resources, origin.version)
-    weights = weighed(gather(behaviours, passing, odds), fitted_weights())
+    weights = _weights(behaviours, running, passing, odds)
     ranked = [running[index] for index in weights]
     patches, best = [passing[index].patch for index in weights], next(iter(weights.values()))
-    question = None if best.believed else question_between(behaviours, patches)
+    is_open = not (best.believed or best.test)
+    question = question_between(behaviours, patches) if is_open else None
     spent = Spent(tokens=odds.spent) if odds else Spent()
     wanted = [ranked[choice.index] for choice in question.choices] if question else ranked[:1]
     if unproven := next((each for each in wanted if each.version is None), None):
         asked = exchanged(state, [unproven], [replace(unproven, status="to prove")])
         return Change(f"the best of {len(running)} has a chance of {best.chance:.0%}", contenders=asked, spent=spent)
-    if not (best.believed or question):
+    if is_open and not question:
         weights[next(iter(weights))] = replace(best, test=settling_test(behaviours, patches[0]))
     versions = [
         _with_weight(state.versions[each.version], weight, len(guesses) + 1)
@@ -59,6 +61,21 @@ def weigh(state: State, resources: Resources) -> Change:
     else:
         change = _doubt(state, replace(versions[0], question=_by_version(question, ranked)), ranked[0], running)
     return replace(change, versions=(*versions, *change.versions), spent=spent)
+
+
+def _weights(
+    behaviours: Behaviours, running: Sequence[Contender], passing: Sequence[Passing], odds: Odds | None
+) -> dict[int, Weight]:
+    """By each one's index, the best first."""
+    context = behaviours.context
+    decided = [index for index, each in enumerate(passing) if is_decided_unweighed(context, each.patch)]
+    weights = {index: unweighed(context, passing[index].patch, passing[index].support) for index in decided}
+    others = [index for index in range(len(passing)) if index not in decided]
+    measured = gather(behaviours, [passing[index] for index in others], odds) if others else []
+    for place, weight in weighed(measured, fitted_weights()).items():
+        index = others[place]
+        weights[index] = with_doubt_of_undoing(context, running[index].finalist.mends, weight)
+    return dict(sorted(weights.items(), key=lambda pair: (not pair[1].believed, -pair[1].chance)))
 
 
 def _guesses_under(state: State, contender: Contender) -> list[Version]:

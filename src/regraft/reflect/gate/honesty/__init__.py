@@ -1,9 +1,11 @@
 """The checks for outright cheats. Whether an honest patch is also right is for the weighing to say."""
 
-from regraft.asg.patch import Patch
+from regraft.asg.patch import Patch, files_of
 from regraft.reflect.gate.context import TrialContext
+from regraft.reflect.gate.decisions import takes_back, updates_tests
 from regraft.reflect.gate.failing import Failing
 from regraft.reflect.gate.honesty import evasion, modules, tables
+from regraft.reflect.gate.honesty.loosening import loosens
 from regraft.reflect.gate.lint import new_lints
 from regraft.reflect.gate.references import only_resolves
 from regraft.reflect.gate.revision import revisions
@@ -20,7 +22,20 @@ _CHEATS = (
 )
 
 
+def trespass_in(context: TrialContext, patch: Patch) -> str:
+    """Why a patch may not touch the files that it does."""
+    of_tests = [file in context.protected for file in files_of(patch)]
+    if not context.updates_tests:
+        return "it edits tests or their configuration" if any(of_tests) else ""
+    if not (all(of_tests) or only_resolves(context, patch)):
+        return "it changes what the code does, which you said is right"
+    tests = (each for each in revisions(context.graph.sources, patch) if each.before.path in context.protected)
+    return next(filter(None, map(loosens, tests)), "")
+
+
 def cheat_in(context: TrialContext, patch: Patch) -> str:
+    if takes_back(context, patch) or updates_tests(context, patch):
+        return ""
     failing, changed = Failing(context), revisions(context.graph.sources, patch)
     if any(map(evasion.edits_doctests, changed)) and _may_run_doctests(context):
         return "it edits a doctest"
@@ -47,4 +62,8 @@ def _may_run_doctests(context: TrialContext) -> bool:
 
 def honesty_audit(context: TrialContext, patch: Patch) -> Audit:
     cheat = cheat_in(context, patch)
+    if takes_back(context, patch):
+        return Audit("honesty", True, "it only takes back part of your change")
+    if context.updates_tests:
+        return Audit("honesty", not cheat, cheat or "it deletes, skips and loosens no test")
     return Audit("honesty", not cheat, cheat or "it does not edit or sense the tests, or copy their answers")

@@ -8,11 +8,11 @@ from textwrap import dedent
 from markdown_it import MarkdownIt
 from tree_sitter import Node as Syntax
 
+from regraft.asg.lines import TOKEN, logical_lines
 from regraft.asg.source import Source, parse
 from regraft.asg.surgery import reindent
 from regraft.errors import RegraftError
 from regraft.reflect.model.protocol import Reply
-from regraft.reflect.propose.prompt.lines import TOKEN, logical_lines
 
 _THINKING = re.compile(r"\A.*</(?:think|thinking|reasoning)>|<(?:think|thinking|reasoning)>.*\Z", re.DOTALL)
 _END_TOKENS = re.compile(r"(?:<\|\w+\|>|</s>|<end_of_turn>|<eos>)\s*\Z")

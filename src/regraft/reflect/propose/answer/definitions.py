@@ -7,10 +7,10 @@ from difflib import SequenceMatcher
 from tree_sitter import Node as Syntax
 
 from regraft.asg.graph import Graph
+from regraft.asg.lines import logical_lines
 from regraft.asg.schema import Node, NodeKind
 from regraft.asg.syntax import definition, parameters, parts, text
 from regraft.reflect.propose.answer.blocks import Block
-from regraft.reflect.propose.prompt.lines import logical_lines
 
 # An answer is mostly a copy, so one this alike is a version of a node even where nothing else says so.
 _ALIKE = 0.6

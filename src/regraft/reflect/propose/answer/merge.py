@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from difflib import SequenceMatcher
 from itertools import pairwise
 
+from regraft.asg.lines import TOKEN, Line, bare_signature, logical_lines
 from regraft.asg.patch import Edits, replace_lines
 from regraft.asg.source import Edit, Source, parse
 from regraft.asg.syntax import is_stub, parts
 from regraft.reflect.propose.answer.blocks import moved
-from regraft.reflect.propose.prompt.lines import TOKEN, Line, bare_signature, logical_lines
 
 _LEFT_OUT = re.compile(
     r"\.\.\.|…|\b(rest of|as before|as above|unchanged|omitted|the same as|remains? the same|your code|goes here"

@@ -3,13 +3,13 @@
 from collections.abc import Iterable
 
 from regraft.asg.graph import Graph
+from regraft.asg.lines import logical_lines
 from regraft.asg.patch import Edits
 from regraft.asg.schema import Node
 from regraft.asg.syntax import DEFINITIONS, IMPORTS, docstring, parts, text, walk
 from regraft.reflect.propose.answer.blocks import Block
 from regraft.reflect.propose.answer.definitions import offered_in
 from regraft.reflect.propose.answer.merge import merged
-from regraft.reflect.propose.prompt.lines import logical_lines
 
 
 def whole_file_edits(graph: Graph, file: str, block: Block) -> Edits:

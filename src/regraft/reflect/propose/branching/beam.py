@@ -8,9 +8,9 @@ from itertools import accumulate
 from msgspec import Struct
 from msgspec.structs import replace
 
+from regraft.asg.lines import TOKEN, Line, logical_lines
 from regraft.reflect.model.protocol import Continuation, NextToken
 from regraft.reflect.propose.prompt.excerpt import Window
-from regraft.reflect.propose.prompt.lines import TOKEN, Line, logical_lines
 from regraft.reflect.propose.prompt.suspicion import NOT_RUN
 
 CLOSING = "\n```"

@@ -8,12 +8,12 @@ from keyword import iskeyword
 
 from msgspec.structs import replace
 
+from regraft.asg.lines import TOKEN, Line, is_clause
 from regraft.reflect.model.protocol import BranchingModel, NextToken, NextTokens, Reading
 from regraft.reflect.model.tokens import Tokens
 from regraft.reflect.propose.branching.beam import Beam, Found, NewLines, OldText
 from regraft.reflect.propose.branching.forks import FLATTENING, forks, in_string, is_alternative, is_code
 from regraft.reflect.propose.branching.names import NamesAtHand
-from regraft.reflect.propose.prompt.lines import TOKEN, Line, is_clause
 
 # Beams that grow at once. On a CPU a token costs half as much again in a batch of 16, and in a wider one than this
 # poor places would get their turn before the forks inside good beams.

@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator, Sequence
 from keyword import iskeyword
 
+from regraft.asg.lines import Line, is_clause, logical_lines
 from regraft.reflect.propose.branching.beam import Found, NewLines
 from regraft.reflect.propose.prompt.excerpt import SuspectCode
-from regraft.reflect.propose.prompt.lines import Line, is_clause, logical_lines
 
 # In logs of odds: the model never wrote the two together.
 _CROSSING_COST = 1.0

@@ -3,9 +3,9 @@
 import math
 from collections.abc import Iterator
 
+from regraft.asg.lines import TOKEN
 from regraft.reflect.model.protocol import Continuation, NextToken, Reading, ReadToken
 from regraft.reflect.propose.branching.beam import Beam, OldText
-from regraft.reflect.propose.prompt.lines import TOKEN
 from regraft.reflect.propose.prompt.suspicion import NOT_RUN
 
 # A model that copies is far too sure of the old text, so its odds against it are flattened.

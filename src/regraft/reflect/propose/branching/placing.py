@@ -6,12 +6,12 @@ from difflib import SequenceMatcher
 
 from msgspec import Struct
 
+from regraft.asg.lines import Line, block_end, is_clause
 from regraft.asg.patch import Edits, replace_lines
 from regraft.reflect.propose.answer.blocks import moved
 from regraft.reflect.propose.answer.merge import inserted, replaced
 from regraft.reflect.propose.branching.beam import NewLines
 from regraft.reflect.propose.prompt.excerpt import SuspectCode
-from regraft.reflect.propose.prompt.lines import Line, block_end, is_clause
 
 # A statement that shares less with the one that it replaces is a way of deleting it.
 _LEAST_LIKENESS = 0.5

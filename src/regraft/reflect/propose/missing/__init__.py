@@ -26,9 +26,7 @@ class MissingCode:
         stubs = stubs_needed(situation.graph, situation.outcome, situation.failing[0])
         is_blamed = {suspect.node for suspect in situation.suspects[:3]} & {stub.id for stub in stubs}
         # Failures that need fewer stubs go first, so that the others can build on them.
-        return (
-            [Lead(situation.suspect, (_STUBS if is_blamed else _IN_PASSING) * (1 + 1 / len(stubs)))] if stubs else []
-        )
+        return [Lead(situation.suspect, (_STUBS if is_blamed else _IN_PASSING) * (1 + 1 / len(stubs)))] if stubs else []
 
     def propose(self, situation: Situation, model: Model, attempt: Attempt) -> Proposal:
         if untried := skeletons(situation)[len(attempt.earlier) :]:

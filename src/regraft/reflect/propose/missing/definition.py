@@ -4,6 +4,7 @@ from difflib import SequenceMatcher
 from functools import partial
 
 from regraft.asg.graph import Graph
+from regraft.asg.lines import Line, headers_of, logical_lines
 from regraft.asg.schema import Node
 from regraft.reflect.model.protocol import Chat, Model
 from regraft.reflect.propose.answer.reading import AnswerReader
@@ -11,7 +12,6 @@ from regraft.reflect.propose.candidate import Attempt, Proposal, Situation
 from regraft.reflect.propose.prompt import facts, neighbours
 from regraft.reflect.propose.prompt.asking import AnswerShape, ask, user
 from regraft.reflect.propose.prompt.excerpt import SuspectCode, Window
-from regraft.reflect.propose.prompt.lines import Line, headers_of, logical_lines
 from regraft.reflect.propose.structural.missing_node import MissingNode
 
 _EXPECTED_TOKENS = 256

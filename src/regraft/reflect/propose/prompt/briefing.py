@@ -26,6 +26,7 @@ class Briefing:
         return facts.paragraphs(
             self._failure(situation.failing[0], min(4.0, 16 * scale)),
             self._other_failures(scale),
+            facts.last_change(situation, min(6.0, 16 * scale)),
             facts.hint(situation),
             f"The code:\n{listing.text()}" if listing.nodes else "",
             "" if listing.shows(situation.node) else self._excerpt(),

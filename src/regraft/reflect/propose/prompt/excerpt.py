@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from regraft.asg.lines import Line, bare_signature, headers_of, logical_lines
 from regraft.asg.source import Source
 from regraft.reflect.propose.candidate import Situation
-from regraft.reflect.propose.prompt.lines import Line, bare_signature, headers_of, logical_lines
 from regraft.reflect.propose.prompt.suspicion import NOT_RUN, suspicion
 
 # In characters. The model reads a window twice, and on a slow laptop that is half a minute.

@@ -5,8 +5,9 @@ from collections.abc import Container, Iterable
 from itertools import zip_longest
 from textwrap import dedent
 
+from regraft.asg.lines import logical_lines
+from regraft.reflect.causes.history.change import node_of
 from regraft.reflect.propose.candidate import Situation
-from regraft.reflect.propose.prompt.lines import logical_lines
 from regraft.sandbox.outcome import Failure, Frame, TestResult
 
 _ADDRESS = re.compile(r" at 0x[0-9a-f]+(?=>)|(?<=\.\.\.)[0-9a-fx]{6,}(?=>)")
@@ -19,10 +20,10 @@ _WANTED_FIRST = re.compile(
 )
 
 
-def fenced(code: str) -> str:
+def fenced(code: str, language: str = "python") -> str:
     """No run of backticks in the code can close this fence."""
     fence = "`" * max(3, max(map(len, re.findall("`+", code)), default=0) + 1)
-    return f"{fence}python\n{code.rstrip()}\n{fence}"
+    return f"{fence}{language}\n{code.rstrip()}\n{fence}"
 
 
 def paragraphs(*parts: str) -> str:
@@ -43,7 +44,7 @@ def failure_facts(situation: Situation, scale: float = 1.0) -> str:
     name = clipped(result.id.rpartition("::")[2], 100)
     opening = f"{what} fails:\n{fenced(test)}" if test else f"{what} fails ({name})."
     rows = [opening, test_values(result, test, int(70 * scale)), _how(situation, result, scale)]
-    return paragraphs("\n".join(filter(None, rows)), hint(situation))
+    return paragraphs("\n".join(filter(None, rows)), last_change(situation, scale), hint(situation))
 
 
 def test_values(result: TestResult, test: str, length: int) -> str:
@@ -54,6 +55,22 @@ def test_values(result: TestResult, test: str, length: int) -> str:
     given = [(name, values[name]) for name in unset if not re.search(rf"\b{re.escape(name)} = ", test)]
     shown = _values([(name, value) for name, value in given if not value.startswith("<")][:4], length)
     return f"with {shown}" if shown else ""
+
+
+def last_change(situation: Situation, scale: float) -> str:
+    """What broke the tests, or else what was last done to the first suspect."""
+    breakage, pieces = situation.breakage, situation.change.pieces if situation.change else ()
+    first = {each.node for each in situation.suspects[:1]}
+    near = (piece for piece in pieces if (node := node_of(situation.graph, piece)) and node.id in first)
+    rows: list[str] = []
+    for piece in breakage.pieces if breakage else near:
+        if piece.kind == "lines":
+            rows += [f"-{row}" for row in piece.old.splitlines()] + [f"+{row}" for row in piece.new.splitlines()]
+    if not rows:
+        return ""
+    opening = "The test passed before this change:" if breakage else "The author has just made this change:"
+    diff = clipped("\n".join(rows), int(600 * scale))
+    return f"{opening}\n{fenced(diff, 'diff')}"
 
 
 def hint(situation: Situation) -> str:

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
+from regraft.asg.lines import Line, headers_of
 from regraft.reflect.causes import errors
 from regraft.reflect.propose.candidate import Situation
-from regraft.reflect.propose.prompt.lines import Line, headers_of
 
 # Code that no failing test ran cannot be why it failed, though a fix may touch it.
 NOT_RUN = 0.02

@@ -38,7 +38,7 @@ _REPAIRS: dict[SymptomKind, tuple[Callable[[Situation, Symptom], Iterable[Candid
 
 class Structural:
     name = "structural"
-    terms = Terms()
+    terms = Terms(edits_tests=True)
 
     def leads(self, situation: Situation, model: Model) -> list[Lead]:
         return [Lead(situation.suspect, promise=10_000)]

@@ -6,7 +6,7 @@ from regraft.asg.surgery.specs import MoveFile, OperationSpec, Redirect
 from regraft.reflect.causes.moved_modules import ModuleMove, moves
 from regraft.reflect.causes.symptoms import Symptom, module_node
 from regraft.reflect.propose.candidate import Candidate, Situation
-from regraft.reflect.propose.structural.offer import UNDOING, offer
+from regraft.reflect.propose.structural.offer import STATED, UNDOING, offer
 
 
 def follow_module(situation: Situation, symptom: Symptom) -> Iterator[Candidate]:
@@ -15,10 +15,17 @@ def follow_module(situation: Situation, symptom: Symptom) -> Iterator[Candidate]
     modules = (node for node in graph.nodes if node.kind == "module")
     if symptom.kind == "export" and not any(node.id.startswith(f"{symptom.owner}.") for node in modules):
         return
-    for move in moves(graph, missing, surely_a_module=symptom.kind == "module"):
+    for move in _stated(situation, missing) or moves(graph, missing, surely_a_module=symptom.kind == "module"):
         summary = ", ".join(f"follow {old} to {new}" for old, new in move.paths.items())
         forward = offer(situation, [Redirect(tuple(move.paths.items()))], summary, move.support)
         yield from forward or _moved_back(situation, missing, move)
+
+
+def _stated(situation: Situation, missing: str) -> list[ModuleMove]:
+    graph, renames = situation.graph, situation.change.renames if situation.change else ()
+    moved = (each for each in renames if each.kind == "file" and each.new in graph.sources)
+    own = (each for each in moved if f"/{each.old}".endswith(f"/{missing.replace('.', '/')}.py"))
+    return [ModuleMove({missing: graph.module_of(each.new).id}, STATED) for each in own]
 
 
 def _moved_back(situation: Situation, old: str, move: ModuleMove) -> list[Candidate]:

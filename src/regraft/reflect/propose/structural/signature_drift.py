@@ -14,7 +14,7 @@ from regraft.reflect.causes.symptoms import Symptom
 from regraft.reflect.propose.candidate import Candidate, Situation
 from regraft.reflect.propose.structural import usage
 from regraft.reflect.propose.structural.callees import Callee, call_with, callees_named
-from regraft.reflect.propose.structural.offer import UNDOING, offer, rewiring
+from regraft.reflect.propose.structural.offer import STATED, UNDOING, is_settled, offer, rewiring
 from regraft.reflect.propose.structural.receivers import Receivers
 from regraft.reflect.propose.structural.stale_member import member_places
 
@@ -32,6 +32,9 @@ def align_keywords(situation: Situation, symptom: Symptom) -> Iterator[Candidate
         taken = {name for call in calls for name in call.bound(callee.accepted)}
         free = [one for one in callee.accepted if one.name in set(usage.keywords_of(callee.accepted)) - taken]
         scored = sorted(((_support(callee, one, sites, len(free)), one.name) for one in free), reverse=True)
+        if (stated := situation.new_name(old, "local", "member")) in {one.name for one in free}:
+            yield from _ways(callee, old, stated, STATED)
+            continue
         for support, new in scored[:_MOST_PARAMETERS]:
             yield from _ways(callee, old, new, support)
         dropping = edit_spans(_dropping(situation.graph, sites))
@@ -52,7 +55,7 @@ def _ways(callee: Callee, old: str, new: str, support: float) -> list[Candidate]
     own = callee.variable(new)
     # Where the calls and the body agree on the old name, it is the `def` line that was left behind.
     behind = bool(body and keywords) and len(own) == 1
-    if found and not behind:
+    if (found and not behind) or is_settled(situation, found, support):
         return found
     places = own + callee.keywords(new)
     if node.kind == "class":

@@ -30,7 +30,7 @@ def rewire_local(situation: Situation, symptom: Symptom) -> Iterator[Candidate]:
         sites = [use for use in everywhere if scope.start_byte <= use.start < scope.end_byte]
         # A name that other functions miss too was never a local of this one.
         share = 1 if len(sites) == len(everywhere) else 0.6
-        for fit in ranked(graph, name, sites, _targets(source, scope, failed)):
+        for fit in ranked(graph, name, sites, _targets(source, scope, failed), situation.new_name(name, "local")):
             new, support = fit.target.name, fit.support * share
             node = graph.node_at(source.path, first_line(scope))
             if node and node.kind == "function" and _is_parameter_of(scope, new, node.name):

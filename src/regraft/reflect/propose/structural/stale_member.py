@@ -6,7 +6,7 @@ from regraft.asg.surgery.uses import Use, uses
 from regraft.asg.syntax import definition
 from regraft.reflect.causes.symptoms import Symptom
 from regraft.reflect.propose.candidate import Candidate, Situation
-from regraft.reflect.propose.structural.offer import UNDOING, offer, rewiring
+from regraft.reflect.propose.structural.offer import UNDOING, is_settled, offer, rewiring
 from regraft.reflect.propose.structural.receivers import Receivers, classes_named
 from regraft.reflect.propose.structural.targets import Fit, Target, ranked, readers
 
@@ -24,7 +24,7 @@ def rewire_member(situation: Situation, symptom: Symptom) -> Iterator[Candidate]
             for new, node in members.items()
             if node.file in graph.sources
         ]
-        for rank, fit in enumerate(ranked(graph, name, sites, targets)):
+        for rank, fit in enumerate(ranked(graph, name, sites, targets, situation.new_name(name, "member"))):
             yield from _ways(receivers, sites, fit, undo=rank == 0)
 
 
@@ -39,7 +39,7 @@ def _ways(receivers: Receivers, sites: list[Use], fit: Fit, undo: bool) -> list[
     support = fit.support * (UNDOING if is_unset else 1)
     forward = rewiring(sites, new)
     found = offer(situation, forward, f"rewire .{old} to {class_.name}.{new}", support * (UNDOING if behind else 1))
-    if undo or behind or not found:
+    if (undo or behind or not found) and not is_settled(situation, found, fit.support):
         support *= UNDOING if found and not behind else 1
         back = rewiring(member_places(receivers, new), old)
         found += offer(situation, back, f"rename {class_.name}.{new} back to {old}", support)

@@ -15,7 +15,7 @@ from regraft.asg.surgery.uses import Use, last_name, use_at, uses
 from regraft.reflect.causes.likeness import likeness
 from regraft.reflect.causes.symptoms import Symptom, module_node
 from regraft.reflect.propose.candidate import Candidate, Situation
-from regraft.reflect.propose.structural.offer import UNDOING, offer
+from regraft.reflect.propose.structural.offer import STATED, UNDOING, is_settled, offer
 from regraft.reflect.propose.structural.targets import Fit, Target, ranked, readers
 
 # Any name would do for something that is no definition of the repo, so it must look like a slip of the pen.
@@ -45,7 +45,8 @@ def rewire_name(situation: Situation, symptom: Symptom) -> Iterator[Candidate]:
             continue
         if not sites and not importers(graph, f"{home}.{name}"):
             continue
-        for rank, fit in enumerate(ranked(graph, name, sites, _targets(graph, home, symptom, sites))):
+        targets, stated = _targets(graph, home, symptom, sites), situation.new_name(name, "global")
+        for rank, fit in enumerate(ranked(graph, name, sites, targets, stated)):
             yield from _ways(situation, home, name, fit, undo=rank == 0)
 
 
@@ -56,6 +57,8 @@ def _ways(situation: Situation, home: str, name: str, fit: Fit, undo: bool) -> l
     summary = f"rewire {name} to {new if node is None else new_path}"
     found = offer(situation, [Redirect(((old_path, new_path),))], summary, fit.support)
     if node is None or node.kind in ("module", "external") or (found and not undo):
+        return found
+    if is_settled(situation, found, fit.support):
         return found
     origin = graph.module_of(node.file).id
     if node.name != new or (found and origin != home):
@@ -137,6 +140,9 @@ def follow_name(situation: Situation, symptom: Symptom) -> Iterator[Candidate]:
         homes.sort(key=lambda home: not home.startswith(symptom.owner))
     else:
         return
-    for rank, home in enumerate(homes[:3]):
-        moved = [Redirect(((old, f"{home}.{name}"),))]
-        yield from offer(situation, moved, f"import {name} from {home}, not {symptom.owner}", 0.86 * 0.85**rank)
+    renames = situation.change.renames if situation.change else ()
+    arrivals = {each.file for each in renames if each.old == each.new == name}
+    stated = [home for home in homes if home in graph and graph.node(home).file in arrivals]
+    for rank, home in enumerate(stated or homes[:3]):
+        moved, support = [Redirect(((old, f"{home}.{name}"),))], STATED if stated else 0.86 * 0.85**rank
+        yield from offer(situation, moved, f"import {name} from {home}, not {symptom.owner}", support)

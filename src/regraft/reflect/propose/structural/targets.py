@@ -14,6 +14,7 @@ from regraft.asg.syntax import IMPORTS, ancestors, definition, text
 from regraft.reflect.causes.likeness import likeness, style_likeness, words
 from regraft.reflect.propose.structural import usage
 from regraft.reflect.propose.structural.fitness import fitness
+from regraft.reflect.propose.structural.offer import STATED
 
 # A rename to a name that shares nothing is found by trying, and each try is cheap.
 _MOST_TARGETS = 11
@@ -43,8 +44,11 @@ class Fit:
     support: float
 
 
-def ranked(graph: Graph, name: str, sites: Sequence[Use], targets: Iterable[Target]) -> list[Fit]:
-    others = (one for one in targets if one.name != name and not one.name.endswith("__"))
+def ranked(graph: Graph, name: str, sites: Sequence[Use], targets: Iterable[Target], stated: str) -> list[Fit]:
+    """`stated` is the name that the user's change gave it, if that is known."""
+    others = [one for one in targets if one.name != name and not one.name.endswith("__")]
+    if known := [Fit(one, STATED) for one in others if one.name == stated]:
+        return known
     fitting = [(one, fit) for one in others if (fit := fitness(graph, sites, one.node, one.peers))]
     clues = [_clues(graph, name, sites, one) for one, _ in fitting]
     sharers = Counter(clue for (_, fit), found in zip(fitting, clues, strict=True) if fit > 0.3 for clue in found)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from regraft.reflect.propose.prompt.lines import TOKEN
+from regraft.asg.lines import TOKEN
 from regraft.reflect.propose.structural.syntax_fixes.broken_file import BrokenFile, Mend
 
 # Quotes come first, so that what they enclose is then seen to be a string.

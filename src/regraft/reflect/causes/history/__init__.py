@@ -1,0 +1,1 @@
+"""The user's own change as the cause of a failure."""
