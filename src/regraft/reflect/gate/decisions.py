@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from msgspec.structs import replace
 
 from regraft.asg.patch import Patch, edits_of, files_of
+from regraft.asg.source import Edit
 from regraft.reflect.causes.conflicts import conflicts_in
 from regraft.reflect.causes.history.change import Breakage
 from regraft.reflect.causes.history.pieces import Piece, tokens_of
@@ -39,7 +40,14 @@ def unweighed(context: TrialContext, patch: Patch, support: float) -> Weight:
     assert context.breakage
     discarded = sum(_lines_replaced(context, patch))
     weight = Weight(_AT_MOST * support, False, f"it undoes your change to {context.breakage.what}")
-    return _as_undoing(context.breakage, replace(weight, settles=discarded <= _FEW_LINES))
+    weight = _as_undoing(context.breakage, replace(weight, settles=discarded <= _FEW_LINES))
+    needed = [_span(context, piece) for piece in context.breakage.pieces if piece.kind == "lines"]
+    is_more = (
+        needed
+        and not respelled(context, patch)
+        and not all(any(_meet(edit, span) for span in needed) for edit in edits_of(patch))
+    )
+    return replace(weight, test=f"{weight.test} It also takes back lines that no test needs.") if is_more else weight
 
 
 def with_doubt_of_undoing(context: TrialContext, mends: Iterable[str], weight: Weight) -> Weight:
@@ -95,8 +103,15 @@ def _is_a_crash(context: TrialContext, test: str) -> bool:
 def _touches(context: TrialContext, patch: Patch, piece: Piece) -> bool:
     if piece.kind != "lines":
         return piece.file in files_of(patch)
-    span = piece.undoing(context.graph.sources[piece.file])
-    return any(edit.file == span.file and edit.start <= span.end and span.start <= edit.end for edit in edits_of(patch))
+    return any(_meet(edit, _span(context, piece)) for edit in edits_of(patch))
+
+
+def _span(context: TrialContext, piece: Piece) -> Edit:
+    return piece.undoing(context.graph.sources[piece.file])
+
+
+def _meet(one: Edit, other: Edit) -> bool:
+    return one.file == other.file and one.start <= other.end and other.start <= one.end
 
 
 def _lines_replaced(context: TrialContext, patch: Patch) -> Iterable[int]:

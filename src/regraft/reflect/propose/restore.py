@@ -1,5 +1,7 @@
 """Brings back what the user's change took away, under the new names, and keeps the rest of that change."""
 
+import builtins
+import re
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 from keyword import iskeyword
@@ -7,6 +9,7 @@ from keyword import iskeyword
 from msgspec.structs import replace
 
 from regraft.asg.lines import TOKEN
+from regraft.asg.surgery.indentation import leading
 from regraft.asg.surgery.performing import edit_spans
 from regraft.asg.surgery.specs import CreateFile, DeleteFile, OperationSpec
 from regraft.reflect.causes.history.change import Breakage, UserChange, node_of
@@ -18,6 +21,9 @@ from regraft.reflect.propose.proposer import Terms
 # Where an earlier version passes, its code is all but sure to. Otherwise it is a few cheap guesses.
 _PASSED_BEFORE, _NEVER_PASSED = 5000, 60
 _MOST_GUESSES = 24
+_WHOLE_PART = re.compile(r"^(,|\.|(and|or|not)\b)|(,|\b(and|or))$")
+# Such lines are dropped on purpose.
+_ONLY_TELLS = re.compile(r"(\s*(print|breakpoint|\w*log\w*\.\w+)\(.*\n)+\Z")
 
 
 class Restoring:
@@ -50,54 +56,67 @@ def _pieces_in(situation: Situation, node: str) -> list[Piece]:
 
 
 def _ways(change: UserChange, breakage: Breakage) -> list[Sequence[Piece]]:
-    """The likeliest first."""
+    """The likeliest first. Tests are weak, so what else the same edit dropped from a function comes back at first."""
     needed = breakage.pieces
     if any(piece.kind == "hidden" for piece in needed):
         return []
     places = {(piece.file, piece.owner) for piece in needed}
-    beside = [piece for piece in change.pieces if piece.kind == "lines" and (piece.file, piece.owner) in places]
-    whole = _with_related(needed, beside)
-    functions = [piece for piece in beside if piece.owner or piece in whole]
-    return [
-        [_only_dropped(piece) for piece in whole],
-        whole,
-        needed,
-        [*needed, *(p for p in functions if p not in needed)],
-    ]
+    beside = [piece for piece in change.pieces if (piece.file, piece.owner) in places and piece not in needed]
+    beside = [piece for piece in beside if piece.kind == "lines" and not _ONLY_TELLS.match(piece.old)]
+    lost = [piece for piece in beside if piece.owner and _only_drops(piece)]
+    whole = _with_related([*needed, *lost], beside)
+    functions = [*needed, *(piece for piece in beside if piece.owner)]
+    return [[_only_dropped(piece) for piece in whole], whole, _with_related(needed, beside), needed, functions]
 
 
-def _with_related(needed: Sequence[Piece], beside: Sequence[Piece]) -> list[Piece]:
-    """With the rest of the same edit, which no test needs: half of an edit is code that nobody has written."""
-    found = list(needed)
+def _with_related(chosen: Sequence[Piece], beside: Sequence[Piece]) -> list[Piece]:
+    """With the rest of the same edit: half of an edit is code that nobody has written."""
+    found = list(chosen)
     for piece in found:
         found += [other for other in beside if other not in found and _is_related(piece, other)]
     return found
 
 
 def _is_related(piece: Piece, other: Piece) -> bool:
-    if (piece.file, piece.owner) != (other.file, other.owner) or _only_adds(other):
+    if (piece.file, piece.owner) != (other.file, other.owner):
         return False
-    return piece.hunk == other.hunk or bool(other.owner and _names_changed(piece) & _names_changed(other))
+    if other.owner and not _names_changed(piece).isdisjoint(_names_changed(other)):
+        return True
+    return piece.hunk == other.hunk and not _only_adds(other)
+
+
+def _only_drops(piece: Piece) -> bool:
+    return _is_within(piece.new, piece.old)
 
 
 def _only_adds(piece: Piece) -> bool:
-    new = iter(tokens_of(piece.new))
-    is_indented_alike = piece.old[: -len(piece.old.lstrip())] == piece.new[: -len(piece.new.lstrip())]
-    return bool(piece.old) and is_indented_alike and all(token in new for token in tokens_of(piece.old))
+    return bool(piece.old) and _is_within(piece.old, piece.new)
+
+
+def _is_within(shorter: str, longer: str) -> bool:
+    tokens = iter(tokens_of(longer))
+    is_indented_alike = not shorter or leading(shorter) == leading(longer)
+    return is_indented_alike and all(token in tokens for token in tokens_of(shorter))
 
 
 def _names_changed(piece: Piece) -> set[str]:
-    differing = set(tokens_of(piece.old)) ^ set(tokens_of(piece.new))
-    return {token for token in differing if token.isidentifier() and not iskeyword(token) and token != "self"}
+    """With what they are looked up in, so that `self.size` is not `size`."""
+    old, new = (set(re.findall(r"[A-Za-z_][\w.]*", _without_strings(text))) for text in (piece.old, piece.new))
+    return {name for name in old ^ new if not iskeyword(name) and not hasattr(builtins, name)}
+
+
+def _without_strings(text: str) -> str:
+    return re.sub(r" ?\. ?", ".", " ".join(token for token in tokens_of(text) if token[0] not in "'\""))
 
 
 def _only_dropped(piece: Piece) -> Piece:
-    """A line that has both lost and gained something gets back what it lost, and keeps what it gained."""
+    """A line that has lost an argument, a clause or a call gets that back, and keeps its other changes."""
     old, new = ([token[0] for token in TOKEN.finditer(text)] for text in (piece.old, piece.new))
     opcodes = SequenceMatcher(None, old, new, autojunk=False).get_opcodes()
-    if {tag for tag, *_ in opcodes} != {"equal", "delete", "insert"}:
+    lost = ["".join(old[start:end]).strip() for tag, start, end, *_ in opcodes if tag == "delete"]
+    if not (piece.new and lost and all(map(_WHOLE_PART.search, lost))):
         return piece
-    merged = ("".join(new[c:d] if tag == "insert" else old[a:b]) for tag, a, b, c, d in opcodes)
+    merged = ("".join(old[a:b] if tag == "delete" else new[c:d]) for tag, a, b, c, d in opcodes)
     return replace(piece, old="".join(merged))
 
 
