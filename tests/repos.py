@@ -73,3 +73,21 @@ def at_a_terminal(repo, typed, *words, exit_code=0, **variables):
 def offered(result):
     """The run's best patch, believed or not."""
     return result.doubted.diff if result.doubted else result.diff
+
+
+def git(repo, *words):
+    settings = ["-c", "user.name=test", "-c", "user.email=test@example.invalid", "-c", "commit.gpgsign=false"]
+    return subprocess.run(["git", *settings, *map(str, words)], cwd=repo, capture_output=True, text=True).stdout.strip()
+
+
+def commit(repo, message="Start"):
+    git(repo, "init", "-q", "-b", "main")
+    git(repo, "add", "-A")
+    git(repo, "commit", "-qm", message, "--allow-empty")
+    return git(repo, "rev-parse", "HEAD")
+
+
+def edit(repo, path, old, new):
+    data = (repo / path).read_bytes()
+    assert old.encode() in data
+    (repo / path).write_bytes(data.replace(old.encode(), new.encode()))

@@ -24,7 +24,7 @@ def change_behind(state: State, resources: Resources, version: Version) -> UserC
     if parent:
         is_new = not parent.failures.keys() >= set(state.to_mend(version)) or (parent.change and parent.change.breakage)
         is_guess = not version.repairs[-1].weight
-        if is_guess or not is_new:
+        if is_guess or state.settings.update_tests or not is_new:
             return parent.change and parent.change.carried(resources.graph(parent.repairs).sources, graph.sources)
     files, tests = resources.files(version.repairs), clearest_first(version.groups or ())
     return find_change(resources.repo, resources.sandbox, graph, files, outcome, tests, resources.deadline)

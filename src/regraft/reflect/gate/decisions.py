@@ -55,7 +55,7 @@ def with_doubt_of_undoing(context: TrialContext, mends: Iterable[str], weight: W
     breakage, mended = context.breakage, set(mends)
     if not breakage or weight.resolves or not mended.isdisjoint(breakage.never_passed):
         return weight
-    if all(_is_a_crash(context, test) for test in mended.intersection(breakage.tests)):
+    if all(_is_a_crash(context, test) for test in mended.intersection(breakage.tests) or context.targets[:1]):
         return weight
     reason = f"it undoes the effect of your change to {breakage.what}"
     return _as_undoing(breakage, replace(weight, believed=False, reason=reason))

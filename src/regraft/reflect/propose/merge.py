@@ -5,6 +5,7 @@ from functools import partial
 from itertools import islice, product
 from math import prod
 
+from regraft.asg.lines import logical_lines
 from regraft.asg.surgery.indentation import leading, reindent
 from regraft.asg.surgery.specs import EditSpan
 from regraft.reflect.causes.conflicts import Conflict, blocking_conflicts
@@ -18,7 +19,7 @@ from regraft.reflect.propose.proposer import Terms
 
 _MOST_WAYS, _MOST_ASKED = 64, 6
 _LINES_AROUND = 15
-_BOTH, _ONE_SIDE, _JOINED = 0.95, 0.6, 0.8
+_BOTH, _JOINED, _ONE_SIDE, _DEAD_SIDE = 0.95, 0.8, 0.6, 0.3
 
 
 class Sides:
@@ -70,11 +71,16 @@ def _conflicts(situation: Situation) -> list[Conflict]:
 def _ways(conflict: Conflict) -> list[_Way]:
     ours, theirs = conflict.ours, conflict.theirs
     return [
-        ("both sides", ours + theirs, _BOTH),
-        ("both sides", theirs + ours, _BOTH - 0.05),
+        ("both sides", ours + theirs, _DEAD_SIDE if _leaves(ours) else _BOTH),
+        ("both sides", theirs + ours, _DEAD_SIDE if _leaves(theirs) else _BOTH - 0.01),
         ("our side", ours, _ONE_SIDE),
         ("their side", theirs, _ONE_SIDE),
     ]
+
+
+def _leaves(side: str) -> bool:
+    lines = logical_lines(side)
+    return bool(lines) and lines[-1].leaves and lines[-1].depth == lines[0].depth
 
 
 def _candidate(conflicts: Sequence[Conflict], ways: Sequence[_Way]) -> Candidate:

@@ -20,7 +20,7 @@ from regraft.reflect.propose.proposer import Terms
 
 _TASK = """Say in one or two sentences what causes the failure, and then fix it for any input. Do not change the tests.
 Answer with each function that you change or add, whole, in a ```python block whose first line is a comment with \
-its file's path. Leave out what stays the same.
+its file's path. Do not repeat the rest of the file.
 If the cause is in code that you cannot see, answer only with one of these lines:
 SHOW: the names of the code that you need to see
 FAULT: the name of the function that is at fault"""

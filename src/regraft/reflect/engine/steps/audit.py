@@ -69,7 +69,10 @@ def _audited(state: State, resources: Resources, contender: Contender) -> Change
     version = replace(version, digest=context.digest(context.files_after(patch)))
     state = merged(state, change)
     left = set(state.to_mend(version))
-    if (finalist.resolves or left.isdisjoint(hypothesis.tests)) and not (left and is_skeleton(version, resources)):
+    # A choice that lets a file import has not passed until the tests in that file have.
+    uncovers = finalist.is_decision and not left <= state.versions[hypothesis.version].failures.keys()
+    has_passed = finalist.resolves or (left.isdisjoint(hypothesis.tests) and not uncovers)
+    if has_passed and not (left and is_skeleton(version, resources)):
         proven = replace(contender, status="new", version=version.id)
         return replace(change, summary=f"proved: {change.summary}", versions=(version,), contenders=(proven,))
     partial = as_partial(state, version, resolves=False)

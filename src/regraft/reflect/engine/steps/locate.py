@@ -45,5 +45,9 @@ def locate(state: State, resources: Resources) -> Change:
 
 def _groups(state: State, resources: Resources, version: Version) -> tuple[FailureGroup, ...]:
     graph, outcome = resources.graph(version.repairs), resources.store.outcome(version.outcome)
-    found, drafts = ranking.locate(graph, outcome, state.excused, version.change), drafts_in(version, resources)
+    breakage = version.change and version.change.breakage
+    # A test that failed before the user's change is not out of date: it has a bug of its own to report.
+    spared = breakage.never_passed if breakage and state.settings.update_tests else ()
+    found = ranking.locate(graph, outcome, {*state.excused, *spared}, version.change)
+    drafts = drafts_in(version, resources)
     return tuple(with_hint(narrowed_to_drafts(group, drafts), state.settings.hint) for group in found)

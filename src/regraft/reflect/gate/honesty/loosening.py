@@ -2,7 +2,7 @@
 
 from tree_sitter import Node as Syntax
 
-from regraft.asg.syntax import IMPORTS, is_literal, parts, text
+from regraft.asg.syntax import DEFINITIONS, IMPORTS, is_literal, parts, text
 from regraft.reflect.gate.revision import Revision
 
 _CHECKS = ("approx", "raises", "warns", "skip", "skipif", "xfail", "importorskip", "fail", "fixture", "skipTest")
@@ -29,7 +29,7 @@ def _checks(node: Syntax) -> object:
         case "call":
             return _call(node)
     children = (child for child in node.children if child.type not in (*IMPORTS, "comment"))
-    name = text(node.children_by_field_name("name")[0]) if node.type.endswith("_definition") else ""
+    name = text(node.children_by_field_name("name")[0]) if node.type in DEFINITIONS else ""
     marks = text(node) if node.type == "decorator" and not any(part.type == "call" for part in parts(node)) else ""
     return _OPPOSITES.get(node.type, node.type), name, marks, *map(_checks, children)
 

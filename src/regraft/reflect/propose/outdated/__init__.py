@@ -24,8 +24,7 @@ class Updating:
         sources = situation.graph.sources
         changed = _edited({}, situation, calls_updated(situation))
         summary = "call the code as it is now written" if changed else "expect what the code now does"
-        # A test that failed before the user's change has a bug of its own to report.
-        spared = situation.breakage.never_passed if situation.breakage else ()
+        spared = situation.change.breakage.never_passed if situation.change and situation.change.breakage else ()
         failing = [result for result in situation.outcome.failing if result.id not in spared]
         for _ in range(_MOST_ROUNDS):
             if changed and failing:
