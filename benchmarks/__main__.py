@@ -14,6 +14,7 @@ from benchmarks import (
     model_speed,
     repair,
     summary,
+    upgrades,
     verdicts,
 )
 from benchmarks.corpus import commands as corpus
@@ -36,6 +37,7 @@ for module in (
     model_speed,
     repair,
     summary,
+    upgrades,
     verdicts,
 ):
     app.command(module.__name__.rpartition(".")[2])(module.main)

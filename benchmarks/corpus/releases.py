@@ -17,10 +17,10 @@ from benchmarks.corpus.manifest import CorpusError, Json
 from benchmarks.corpus.tree import Tree, run, write
 
 CACHE = Path.home() / ".cache" / "repair-corpus"
-_one_at_a_time = FileLock(CACHE / "lock")
+one_at_a_time = FileLock(CACHE / "lock")
 
 
-def _python_with_pip() -> Path:
+def python_with_pip() -> Path:
     """An environment made by uv has no pip, so keep one that does."""
     venv = CACHE / "pip"
     if not (venv / "bin" / "pip").exists():
@@ -30,7 +30,7 @@ def _python_with_pip() -> Path:
 
 def download(name: str, sha256: str) -> bytes:
     """Read an sdist off pip's index; `pip download` would run its build hooks."""
-    usage = run(_python_with_pip(), "-m", "pip", "download", "--help")  # shows the index in effect
+    usage = run(python_with_pip(), "-m", "pip", "download", "--help")  # shows the index in effect
     index = re.search(r"Index\(default(.+?)\)\.", "".join(usage.split()))
     if not index:
         raise CorpusError("pip did not tell its index URL")
@@ -45,7 +45,7 @@ def download(name: str, sha256: str) -> bytes:
         return bytes(reply.read())
 
 
-@_one_at_a_time
+@one_at_a_time
 def release(name: str, version: str, sha256: str) -> Tree:
     path = CACHE / "sdists" / f"{name}-{version}.tar.gz"
     if not path.exists():
@@ -60,7 +60,7 @@ def release(name: str, version: str, sha256: str) -> Tree:
         return {relative: stream.read() for relative, stream in files if stream}
 
 
-@_one_at_a_time
+@one_at_a_time
 def environment(package: Json) -> Path:
     """The python of a venv with the test dependencies and only the package's metadata."""
     name, version = package["name"], package["version"]
@@ -69,7 +69,7 @@ def environment(package: Json) -> Path:
     wanted = "\n".join(package["test_deps"])
     if not stamp.exists() or stamp.read_text() != wanted:
         run(sys.executable, "-m", "venv", "--clear", "--without-pip", venv)
-        run(_python_with_pip(), "-m", "pip", "--python", python, "install", *package["test_deps"])
+        run(python_with_pip(), "-m", "pip", "--python", python, "install", *package["test_deps"])
         info = f"{name.replace('-', '_')}-{version}.dist-info/METADATA"
         metadata = f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n"
         write({info: metadata.encode()}, next(venv.glob("lib/python*/site-packages")))

@@ -1,7 +1,7 @@
 """What the repo's own interpreter says, in the sandbox. regraft's may be older or newer, and has other packages."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
 from msgspec import Struct
@@ -21,6 +21,23 @@ class Complaint(Struct, frozen=True):
     column: int
 
 
+class LibraryObject(Struct, frozen=True):
+    # As much of the path that was asked about as is there.
+    path: str
+    # As pip knows it, or "Python".
+    distribution: str = ""
+    version: str = ""
+    # What it raised or warned of when it was looked up.
+    advice: str = ""
+    is_module: bool = False
+    members: tuple[str, ...] = ()
+    doc: str = ""
+    # The name, the kind as `inspect` numbers them, and the default. None if they cannot be known.
+    parameters: tuple[tuple[str, int, str | None], ...] | None = None
+    # For a name's new home, how that stands to the old one.
+    relation: Literal["own", "required", "standard", "vendored"] = "own"
+
+
 class RepoPython:
     def __init__(self, inquire: Callable[[str, Sequence[str]], str], run: Run = lambda files, tests: ()) -> None:
         self._inquire = inquire
@@ -30,6 +47,17 @@ class RepoPython:
     def complaints(self, codes: Sequence[str]) -> list[Complaint | None]:
         """None for code that compiles."""
         return self._answers("syntax", codes, Complaint) or [Complaint("it cannot be compiled", 1, 0)] * len(codes)
+
+    def describe(self, paths: Sequence[str]) -> list[LibraryObject]:
+        """If the interpreter dies over them, they are taken to be there."""
+        return self._answers("object", paths, LibraryObject) or [LibraryObject(path) for path in paths]
+
+    def homes(self, path: str) -> list[LibraryObject]:
+        """Where the last name of a path that is gone can be found now."""
+        return next(iter(self._answers("homes", [path], list[LibraryObject])), [])
+
+    def class_named(self, name: str, modules: Sequence[str]) -> LibraryObject | None:
+        return next(iter(self._answers("class", [" ".join([name, *modules])], LibraryObject)), None)
 
     def _answers(self, kind: str, subjects: Sequence[str], shape: Any) -> list[Any]:
         answer = self._inquire(kind, subjects) if subjects else ""

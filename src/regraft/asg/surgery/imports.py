@@ -91,7 +91,7 @@ def bindings(graph: Graph, source: Source) -> list[Binding]:
         word = source.tree.root_node.descendant_for_byte_range(*match.span())
         if word and (statement := word.parent) and word.type == "import" and statement.type in IMPORTS:
             module = _from_module(graph, source, statement)
-            found += [Binding(source, statement, entry, _read(entry, module)) for entry in entries(statement)]
+            found += [Binding(source, statement, entry, read_import(entry, module)) for entry in entries(statement)]
     return found
 
 
@@ -109,7 +109,7 @@ def entries(statement: Syntax) -> list[Syntax]:
     return statement.children_by_field_name("name") or parts(statement)[-1:]
 
 
-def _read(entry: Syntax, module: str | None) -> Import:
+def read_import(entry: Syntax, module: str | None) -> Import:
     name, _, alias = " ".join(text(entry).replace("\\", " ").split()).partition(" as ")
     return Import(name, None, alias or None) if module is None else Import(module, name, alias or None)
 

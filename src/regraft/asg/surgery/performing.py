@@ -81,7 +81,7 @@ def _patch_of(graph: Graph, spec: OperationSpec) -> Patch:
         case specs.Rename():
             return rename(graph, spec.node, spec.name).patch
         case specs.Redirect():
-            return redirect(graph, dict(spec.moves)).patch
+            return redirect(graph, dict(spec.moves), spec.spared).patch
         case specs.CutCycle():
             return _cut(graph, spec)
     return _file_patch(graph, spec)

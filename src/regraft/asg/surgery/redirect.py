@@ -1,6 +1,6 @@
 """Sending everything that names one dotted path to another: a module, or a name in a module."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from itertools import groupby
 
 from tree_sitter import Node as Syntax
@@ -11,19 +11,19 @@ from regraft.asg.scopes import scope_of
 from regraft.asg.source import Edit, Source
 from regraft.asg.surgery.importing import import_edits
 from regraft.asg.surgery.imports import Binding, Import, bindings, entries, spell, spell_module, within
-from regraft.asg.surgery.layout import indent_at, item_removal, owns_lines, replaced
+from regraft.asg.surgery.layout import first_line, indent_at, insertion, item_removal, last_line, owns_lines, replaced
 from regraft.asg.surgery.operation import Operation, operation, require_name
-from regraft.asg.surgery.reach import accesses, importers, links_to, root_of, star_importers
+from regraft.asg.surgery.reach import accesses, importers, is_exported, links_to, root_of, star_importers
 from regraft.asg.surgery.uses import Use, exports, last_name, uses
 from regraft.asg.syntax import text
 from regraft.errors import RegraftError
 
 
-def redirect(graph: Graph, moves: Mapping[str, str]) -> Operation:
+def redirect(graph: Graph, moves: Mapping[str, str], spared: Collection[tuple[str, int]] = ()) -> Operation:
     """For each old path and new path, change the imports, their uses, `__all__`, and what is re-exported."""
     for new in moves.values():
         require_name(new)
-    redirection = _Redirection(graph)
+    redirection = _Redirection(graph, spared)
     for old, new in moves.items():
         redirection.move(old, new)
         home, _, name = old.rpartition(".")
@@ -35,8 +35,8 @@ def redirect(graph: Graph, moves: Mapping[str, str]) -> Operation:
 class _Redirection:
     """Collects the changes, so that an import statement which several moves touch is rewritten once."""
 
-    def __init__(self, graph: Graph) -> None:
-        self._graph = graph
+    def __init__(self, graph: Graph, spared: Collection[tuple[str, int]]) -> None:
+        self._graph, self._spared = graph, spared
         self._done: set[str] = set()
         self._edits: list[Edit] = []
         self._imports: dict[tuple[str, int], tuple[Binding, Import]] = {}
@@ -50,17 +50,21 @@ class _Redirection:
         if old in self._done:
             return
         self._done.add(old)
-        moved = importers(self._graph, old)
+        moved = [each for each in importers(self._graph, old) if not self._is_spared(each.source, each.entry)]
         for binding in moved:
             self._rebind(binding, old, new)
         # The uses of `import a.b` change with it.
         covered = {binding.source.path for binding in moved if root_of(binding) != binding.imported.path}
         for access in accesses(self._graph, old):
-            if access.binding.source.path not in covered:
-                self._reach(access.binding.source, access.expression, old, new)
+            source = access.binding.source
+            if source.path not in covered and not self._is_spared(source, access.expression):
+                self._reach(source, access.expression, old, new)
         for target in self._graph.patch_targets:
-            if within(target.path, old):
+            if within(target.path, old) and _is_own(self._graph, new):
                 self._retarget(target, new + target.path.removeprefix(old))
+
+    def _is_spared(self, source: Source, syntax: Syntax) -> bool:
+        return (source.path, first_line(syntax)) in self._spared
 
     def _retarget(self, target: PatchTarget, path: str) -> None:
         is_whole = target.end_byte - target.start_byte == len(target.path.encode())
@@ -95,8 +99,12 @@ class _Redirection:
         if not before.name and not before.alias and "." in before.path + path:
             self._edits += [replaced(source, link, new) for link in links_to(binding, old)]
         elif after.bound != before.bound:
-            if self._binds(source, after.bound, binding.scope, path) or _captured(
-                source, binding.uses, after.bound, binding.scope
+            # A library's new name is no reason for the repo's own users to change.
+            is_public = not _is_own(self._graph, new) and is_exported(self._graph, binding)
+            if (
+                is_public
+                or self._binds(source, after.bound, binding.scope, path)
+                or _captured(source, binding.uses, after.bound, binding.scope)
             ):
                 after = Import(after.module, after.name, before.bound)
             else:
@@ -135,6 +143,11 @@ class _Redirection:
         return imported or any(use.defines for use in uses(source, name, scope))
 
 
+def _is_own(graph: Graph, path: str) -> bool:
+    top = path.partition(".")[0]
+    return any(node.kind == "module" and within(node.id, top) for node in graph.nodes)
+
+
 def _captured(source: Source, found: list[Use], name: str, scope: Syntax) -> bool:
     """Whether a variable of an inner scope would take over any of these uses, were they spelled `name`."""
     inner = (scope_of(source, use.syntax, name) for use in found)
@@ -157,12 +170,24 @@ def rebinding(graph: Graph, changes: Mapping[Binding, Import]) -> Iterator[Edit]
     )
     leaving = {one.entry: after for one, after in changes.items() if one not in staying}
     separator = f"\n{indent_at(source, statement)}" if owns_lines(source, statement) else "; "
-    added = separator.join(spell(graph, source.path, after, first.relative) for after in leaving.values())
+    added = separator.join(_statements(graph, first, list(leaving.values())))
     if len(leaving) == len(entries(statement)):
         yield replaced(source, statement, added)
     elif leaving:
         yield from item_removal(source, entries(statement), leaving)
-        yield Edit(source.path, statement.start_byte, statement.start_byte, added + separator)
+        if all(within(after.module, first.imported.module) for after in leaving.values()) and separator != "; ":
+            yield insertion(source, last_line(statement) + 1, indent_at(source, statement) + added)
+        else:
+            yield Edit(source.path, statement.start_byte, statement.start_byte, added + separator)
+
+
+def _statements(graph: Graph, old: Binding, imports: list[Import]) -> Iterator[str]:
+    """Names that go to one module stay in one statement."""
+    for home, group in groupby(imports, key=_home):
+        spelled = [spell(graph, old.source.path, each, old.relative) for each in group]
+        yield from (
+            [", ".join([spelled[0], *(each.partition(" import ")[2] for each in spelled[1:])])] if home else spelled
+        )
 
 
 def _home(imported: Import) -> str | None:

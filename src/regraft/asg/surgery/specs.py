@@ -56,6 +56,8 @@ class Redirect(_Spec, frozen=True):
     """Each old dotted path, and its new one."""
 
     moves: tuple[tuple[str, str], ...]
+    # The files and lines of imports and uses that stay as they are.
+    spared: tuple[tuple[str, int], ...] = ()
 
 
 class CutCycle(_Spec, frozen=True):

@@ -20,7 +20,7 @@ DISTRIBUTIONS = {name: name for name in _SAME_NAME.split()} | {
     "dotenv": "python-dotenv",
     "git": "GitPython",
     "jwt": "PyJWT",
-    "pkg_resources": "setuptools",
+    "pkg_resources": "setuptools<81",
     "serial": "pyserial",
     "skimage": "scikit-image",
     "sklearn": "scikit-learn",

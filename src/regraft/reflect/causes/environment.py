@@ -6,7 +6,6 @@ import shlex
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
-from json import detect_encoding
 from pathlib import Path, PurePosixPath
 
 from regraft.asg.graph import Graph
@@ -15,7 +14,9 @@ from regraft.asg.syntax import ancestors, text, walk
 from regraft.reflect.causes import errors
 from regraft.reflect.causes.distributions import DISTRIBUTIONS
 from regraft.reflect.causes.moved_modules import moves
+from regraft.reflect.causes.requirements import is_required
 from regraft.reflect.causes.unfinished import is_under_test
+from regraft.reflect.causes.upgrades.reaching import python_that_removed
 from regraft.sandbox.hidden import NEEDS_NETWORK
 from regraft.sandbox.outcome import SESSION, WAITING, Failure, Frame, TestResult
 
@@ -37,7 +38,6 @@ _PLUGINS = {
     "subtests": "pytest-subtests",
     "worker_id": "pytest-xdist",
 }
-_REQUIREMENT_FILES = ("pyproject.toml", "setup.cfg", "setup.py", "Pipfile", "*requirements*.txt", "requirements/*.txt")
 
 
 @dataclass(frozen=True)
@@ -95,7 +95,11 @@ def _package(setting: _Setting, failure: Failure) -> str | None:
     if library := errors.missing_system_library(failure):
         return f"The system library {library} cannot be loaded: install it, or let it through with --allow-path PATH."
     missing = errors.missing_module(failure)
-    return _missing_package(setting, missing) if missing and failure.error != "Failed" else None
+    # What a library has lost is for the code that imports it to follow.
+    is_lost = "." in missing or python_that_removed(missing)
+    if not missing or failure.error == "Failed" or (is_lost and any(frame.in_repo for frame in failure.frames[-1:])):
+        return None
+    return _missing_package(setting, missing)
 
 
 def _missing_package(setting: _Setting, missing: str) -> str | None:
@@ -109,12 +113,12 @@ def _missing_package(setting: _Setting, missing: str) -> str | None:
             if missing == top
             else None
         )
-    is_required = _is_required(setting, top)
-    if not is_required and (moves(setting.graph, missing) or is_under_test(setting.graph, missing)):
+    is_listed = bool(setting.repo and is_required(setting.repo, top))
+    if not is_listed and (moves(setting.graph, missing) or is_under_test(setting.graph, missing)):
         return None
     if missing != top:
         return f"The installed {top} has no module {missing}: install the version that the repo needs."
-    if top not in DISTRIBUTIONS and not is_required:
+    if top not in DISTRIBUTIONS and not is_listed:
         return (
             f"No module {top} is in the repo, installed, or among its requirements. If it is yours to write, create "
             f"an empty {top}.py and run regraft again. If it is a package, add it to the requirements."
@@ -144,16 +148,6 @@ def _off_the_path(setting: _Setting, module: str, file: str) -> str:
         f"The repo's own {module.partition('.')[0]} is not on the tests' import path: install the repo with "
         f"{setting.install('-e', '.')}, or end the command with `-- -o {shlex.quote(f'pythonpath={root}')}`."
     )
-
-
-def _is_required(setting: _Setting, top: str) -> bool:
-    """Whether the repo lists a requirement of that name."""
-    files = [file for pattern in _REQUIREMENT_FILES for file in setting.repo.glob(pattern)] if setting.repo else []
-    name = "[-_.]".join(map(re.escape, top.split("_")))
-    requirement = re.compile(rf"""(?im)(?:^\s*|["'])(?:py(?:thon-)?)?{name}(?:\s+[#@]|\s*(?:$|["'\[;<>=~!]))""")
-    # pip goes by the byte-order mark too: `pip freeze >` writes UTF-16 in PowerShell.
-    contents = (file.read_bytes() for file in files if file.is_file())
-    return any(requirement.search(data.decode(detect_encoding(data), "replace")) for data in contents)
 
 
 def _plugin(setting: _Setting, failure: Failure) -> str | None:

@@ -46,6 +46,11 @@ _NETWORK = re.compile(
 )
 _DENIED = re.compile(r"\[Errno \d+\] (Permission denied|Operation not permitted|Read-only file system)")
 _FILE_ERROR = re.compile(r"\[Errno \d+\] (?P<reason>[\w -]+): b?(?:\w*Path\()?['\"](?P<path>[^'\"]+)['\"]")
+_GOING = re.compile(r"(?i)deprecat|removed|renamed|moved|instead")
+_ADVICE = re.compile(
+    r"(?i:\b(?:use|renamed to|renamed|replaced (?:by|with)|in favou?r of|moved to|did you mean:?|alias (?:for|of))"
+    r"(?: the| builtin| new| method| function| parameter| argument| keyword)*) [`'\"]*(?P<name>[A-Za-z_][\w.:]*\w)"
+)
 _SYSTEM_LIBRARY = re.compile(r"(\S+\.so[.\d]*): cannot open shared object file")
 
 
@@ -161,3 +166,21 @@ def is_network_error(failure: Failure) -> bool:
 def file_error(failure: Failure) -> FileError | None:
     found = _FILE_ERROR.search(failure.message)
     return FileError(found["reason"], found["path"]) if found else None
+
+
+def may_be_a_librarys(failure: Failure) -> bool:
+    """Whether it is of a kind that a changed library causes."""
+    is_absence = failure.error.endswith(("AttributeError", "ImportError", "ModuleNotFoundError"))
+    return is_absence or bool(unfit_callee(failure) or deprecated_words(failure))
+
+
+def deprecated_words(failure: Failure) -> list[str]:
+    """Those of a warning that was raised as an error, less its advice."""
+    is_warning = re.search("Warning|Deprecat", failure.error) and _GOING.search(failure.message)
+    return list(dict.fromkeys(re.findall(r"[A-Za-z_]\w*", _ADVICE.split(failure.message)[0]))) if is_warning else []
+
+
+def advised_names(message: str) -> list[str]:
+    """The names that an error or warning says to use. One that it gives arguments to is no plain successor."""
+    found = (match for match in _ADVICE.finditer(message) if not re.match(r"\([^)]", message[match.end() :]))
+    return list(dict.fromkeys(match["name"].replace(":", ".") for match in found))

@@ -1,6 +1,7 @@
 """Locating with no repair: one traced run of the suite, laid on the graph."""
 
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from math import inf
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from msgspec import Struct
 from regraft.asg.graph import Graph, build_graph
 from regraft.reflect.causes.history.change import Cause
 from regraft.reflect.causes.history.finding import find_change
+from regraft.reflect.causes.upgrades.finding import find_upgrades
 from regraft.reflect.engine.diagnosis import diagnosis
 from regraft.reflect.engine.excuses import excuses
 from regraft.reflect.engine.resources import open_sandbox
@@ -17,6 +19,7 @@ from regraft.reflect.engine.user_change import clearest_first
 from regraft.reflect.gate.verdict import failures_of
 from regraft.reflect.locate.ranking import locate, ranked
 from regraft.reflect.locate.suspect import FailureGroup, Suspect
+from regraft.sandbox.inquiring import RepoPython
 from regraft.sandbox.observing import observed
 
 
@@ -43,13 +46,15 @@ def find_location(repo: Path, settings: Settings) -> Location:
         groups = locate(graph, outcome, environment)
         if change := find_change(repo, sandbox, graph, {}, outcome, clearest_first(groups), inf):
             groups = locate(graph, outcome, environment, change)
+        failing = [result for result in outcome.failing if result.id not in environment]
+        upgrades = find_upgrades(graph, outcome, failing, RepoPython(partial(sandbox.inquire, {})))
     return Location(
         tuple(ranked(groups)),
         tuple(groups),
         failures_of(outcome),
         environment,
         sandbox.backend,
-        diagnosis(graph, outcome, groups, change),
+        diagnosis(graph, outcome, groups, change, upgrades),
         change.breakage.cause if change and change.breakage else None,
     )
 

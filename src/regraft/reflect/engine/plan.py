@@ -43,6 +43,7 @@ def situation(
         hint=state.settings.hint,
         change=version.change,
         updates_tests=state.settings.update_tests,
+        upgrades=version.upgrades,
     )
 
 

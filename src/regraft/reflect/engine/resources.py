@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
-from functools import cached_property, partial
+from functools import cached_property
 from math import inf
 from pathlib import Path
 
@@ -46,6 +46,7 @@ class Resources(ExitStack):
         # By outcome, test and node. A second look could differ in an address, and so miss the model's prompt cache.
         self.watched: dict[tuple[str, str, str], tuple[Call, ...]] = {}
         self.questions = Questions()
+        self._inquiries: dict[tuple[str, ...], str] = {}
         self._graphs: dict[tuple[Patch, ...], Graph] = {}
         self._behaviours: dict[tuple[str, int, tuple[str, ...]], Behaviours] = {}
 
@@ -94,7 +95,12 @@ class Resources(ExitStack):
         def run(changed: Files, tests: Sequence[str]) -> tuple[TestResult, ...]:
             return self.sandbox.run({**files, **changed}, tests=tests, known=known, deadline=self.deadline).results
 
-        return RepoPython(partial(self.sandbox.inquire, files, deadline=self.deadline), run)
+        def inquire(kind: str, subjects: Sequence[str]) -> str:
+            if (key := (kind, *subjects)) not in self._inquiries:
+                self._inquiries[key] = self.sandbox.inquire(files, kind, subjects, deadline=self.deadline)
+            return self._inquiries[key]
+
+        return RepoPython(inquire, run)
 
     def context(self, version: Version, hypothesis: Hypothesis) -> TrialContext:
         return TrialContext(
@@ -105,6 +111,7 @@ class Resources(ExitStack):
             targets=hypothesis.tests,
             deadline=self.deadline,
             change=version.change,
+            upgrades=version.upgrades,
             updates_tests=self.settings.update_tests,
         )
 

@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from regraft.asg.diff import FileChange
 from regraft.reflect.causes.history.change import Cause, UserChange
+from regraft.reflect.causes.upgrades.upgrade import Upgrade
 from regraft.reflect.engine.settings import Settings
 from regraft.reflect.gate.question import Question
 from regraft.reflect.gate.verdict import Audit, Finalist, Refusal, Repair
@@ -44,6 +45,7 @@ class Version(Struct, frozen=True):
     question: Question | None = None
     # What the user changed, where git says.
     change: UserChange | None = None
+    upgrades: tuple[Upgrade, ...] = ()
 
     @property
     def chance(self) -> float:
@@ -125,6 +127,8 @@ class Ending(Struct, frozen=True):
     question: Question | None = None
     # One for each of the question's choices.
     choices: tuple[Offer, ...] = ()
+    # What else to do about libraries, in sentences for the user.
+    advice: tuple[str, ...] = ()
 
     @property
     def believed(self) -> Offer | None:

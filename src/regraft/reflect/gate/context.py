@@ -11,6 +11,7 @@ from regraft.asg.graph import Graph
 from regraft.asg.patch import Patch, patched
 from regraft.reflect.causes.history.change import Breakage, UserChange
 from regraft.reflect.causes.symptoms import Symptom, symptoms
+from regraft.reflect.causes.upgrades.upgrade import Upgrade
 from regraft.reflect.protected import Protected
 from regraft.sandbox.outcome import Outcome, TestResult
 from regraft.sandbox.session import Sandbox, Trial
@@ -28,6 +29,7 @@ class TrialContext:
     deadline: float
     change: UserChange | None = None
     updates_tests: bool = False
+    upgrades: tuple[Upgrade, ...] = ()
 
     @property
     def breakage(self) -> Breakage | None:

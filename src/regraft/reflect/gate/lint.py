@@ -1,36 +1,21 @@
 """What ruff finds in a file after a patch that it did not find before."""
 
 import re
-import subprocess
 from collections import Counter
 from collections.abc import Sequence
 
-import msgspec
-from msgspec import Struct
-from ruff import find_ruff_bin  # type: ignore[import-untyped]
-
+from regraft.asg.linting import Lint, lints
 from regraft.asg.source import Source
 from regraft.asg.syntax import IMPORTS, bound_by, text, walk
-from regraft.errors import RegraftError
 from regraft.reflect.gate.revision import SIMPLE_STATEMENTS, Revision, enclosing
-
-
-class _Row(Struct, frozen=True):
-    row: int
-
-
-class Lint(Struct, frozen=True):
-    code: str | None
-    message: str
-    location: _Row
 
 
 def new_lints(revision: Revision, rules: Sequence[str], settings: Sequence[str] = ()) -> list[Lint]:
     """Less those in the user's own words, which ruff sees only now that they parse or their names resolve."""
-    found = _lints(revision.after, rules, settings)
+    found = lints(revision.after, rules, settings)
     if not found:
         return []
-    old = Counter((lint.code, lint.message) for lint in _lints(revision.before, rules, settings))
+    old = Counter((lint.code, lint.message) for lint in lints(revision.before, rules, settings))
     new = Counter((lint.code, lint.message) for lint in found) - old
     return [lint for lint in found if (lint.code, lint.message) in new and _is_written_by(revision, lint.location.row)]
 
@@ -59,14 +44,3 @@ def _words(code: str) -> str:
 def _words_outside_imports(source: Source) -> Counter[str]:
     names = (node for node in walk(source.tree.root_node) if node.type == "identifier")
     return Counter(text(name) for name in names if not enclosing(name, *IMPORTS))
-
-
-def _lints(source: Source, rules: Sequence[str], settings: Sequence[str]) -> list[Lint]:
-    # Neither the repo's configuration nor a noqa comment in the patch has a say.
-    command = [find_ruff_bin(), "check", "--isolated", "--no-cache", "--ignore-noqa", "--exit-zero"]
-    command += ["--output-format=json", "--target-version=py314", f"--select={','.join(rules)}"]
-    command += [*(f"--config={setting}" for setting in settings), "-"]
-    done = subprocess.run(command, input=source.code, capture_output=True, env={})
-    if done.returncode:
-        raise RegraftError(f"ruff could not audit {source.path}: {done.stderr.decode(errors='replace').strip()}")
-    return [lint for lint in msgspec.json.decode(done.stdout, type=list[Lint]) if (lint.code or "").isupper()]

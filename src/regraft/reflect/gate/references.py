@@ -10,6 +10,7 @@ from tree_sitter import Node as Syntax
 
 from regraft.asg.patch import Patch
 from regraft.asg.syntax import IMPORTS, is_stub, parts, text
+from regraft.reflect.causes.upgrades.upgrade import met_by
 from regraft.reflect.gate.context import TrialContext
 from regraft.reflect.gate.revision import functions_of, revisions
 
@@ -24,9 +25,10 @@ def only_resolves(context: TrialContext, patch: Patch) -> bool:
 
 def respelled(context: TrialContext, patch: Patch) -> set[str] | None:
     """The names that such a patch takes out or puts in. None for any other patch."""
-    if not context.symptoms:
+    if not (context.symptoms or met_by(context.upgrades, context.targets)):
         return None
     missing = {word for symptom in context.symptoms for word in symptom.name.split(".")}
+    missing |= {upgrade.name for upgrade in context.upgrades}
     unparsed = {symptom.frames[-1].file for symptom in context.symptoms if symptom.kind == "syntax"}
     names: set[str] = set()
     for revision in revisions(context.graph.sources, patch):
@@ -70,7 +72,8 @@ def _words(code: bytes) -> Counter[str]:
 def _is_respelling(old: str, new: str, missing: set[str]) -> bool:
     if not (_NAME.fullmatch(old) and _NAME.fullmatch(new)):
         return False
-    return new.endswith(f".{old}") or not missing.isdisjoint(_differing(old, new))
+    has_moved = old.rpartition(".")[2] == new.rpartition(".")[2] in missing
+    return has_moved or new.endswith(f".{old}") or not missing.isdisjoint(_differing(old, new))
 
 
 def _differing(old: str, new: str) -> set[str]:

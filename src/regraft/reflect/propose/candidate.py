@@ -11,6 +11,7 @@ from regraft.asg.surgery.specs import OperationSpec
 from regraft.reflect.causes.history.change import Breakage, UserChange
 from regraft.reflect.causes.history.renames import RenameKind
 from regraft.reflect.causes.symptoms import Symptom, symptoms
+from regraft.reflect.causes.upgrades.upgrade import Upgrade
 from regraft.reflect.locate.suspect import Suspect
 from regraft.reflect.model.tokens import Tokens
 from regraft.reflect.protected import Protected
@@ -44,6 +45,11 @@ class Situation:
     change: UserChange | None = None
     # Whether the user has said that the code is right, and the tests are out of date.
     updates_tests: bool = False
+    # What the installed libraries no longer take.
+    upgrades: tuple[Upgrade, ...] = ()
+
+    def may_edit(self, file: str) -> bool:
+        return self.updates_tests or file not in self.protected
 
     @property
     def breakage(self) -> Breakage | None:

@@ -97,6 +97,8 @@ class Result(Struct, frozen=True):
     # Why the tests fail, where that is more than a bug.
     diagnosis: tuple[str, ...]
     cause: Cause | None
+    # What the patch newly needs, or what to pin.
+    advice: tuple[str, ...]
     applied: bool
     decision: Decision
     repo: str
@@ -138,6 +140,7 @@ def result_of(state: State, store: Store) -> Result:
         reason=ending.reason,
         diagnosis=state.diagnosis,
         cause=state.cause,
+        advice=ending.advice,
         applied=state.decision == "applied",
         decision=state.decision,
         repo=state.repo,

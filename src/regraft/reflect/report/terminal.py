@@ -36,6 +36,7 @@ def outcome(result: Result) -> Iterator[Text]:
         yield from (Text(), shown(f"Refused, because {refusal.reason}:", "bold red"), diff_text(refusal.diff))
     if result.doubted and result.doubted.diff != result.diff:
         yield from _doubted(result.doubted, result.question)
+    yield from _section("About libraries", map(shown, result.advice))
     yield from (Text(), shown(_costs(result), "dim"))
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import warnings
 from typing import Any, Callable
 
+from . import libraries
 from .channel import Json
 
 
@@ -20,7 +21,12 @@ def syntax_error(code: str) -> Json | None:
     return None
 
 
-_KINDS: dict[str, Callable[[str], Any]] = {"syntax": syntax_error}
+_KINDS: dict[str, Callable[[str], Any]] = {
+    "syntax": syntax_error,
+    "object": libraries.describe,
+    "homes": libraries.homes,
+    "class": libraries.class_named,
+}
 
 
 def answer(kind: str, subjects: list[str]) -> list[Any]:

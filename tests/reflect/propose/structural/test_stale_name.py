@@ -71,11 +71,6 @@ def test_follows_a_name_to_another_module(make_repo):
     assert repair(root) == {"main.py": "from text import pad\nfrom old import KEPT\n\npad('', KEPT)\n"}
 
 
-def test_follows_a_name_within_the_standard_library(make_repo):
-    root = make_repo({"main.py": "from collections import Mapping\n", "test_it.py": "import main"})
-    assert repair(root) == {"main.py": "from collections.abc import Mapping\n"}
-
-
 def test_rewires_a_name_taken_with_a_star(make_repo):
     files = {"text.py": TEXT, "main.py": "from text import *\n\n\ndef f():\n    return slugify('A')\n"}
     root = make_repo({**files, "test_it.py": "import main\nassert main.f() == 'a'"})

@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from regraft.asg.diff import FileChange, changes_between, readable_diff
 from regraft.asg.patch import moves_of
+from regraft.reflect.engine.advice import advice
 from regraft.reflect.engine.change import Change
 from regraft.reflect.engine.resources import Resources
 from regraft.reflect.engine.standing import doubt_of
@@ -19,6 +20,8 @@ _UNDOING = "The tests pass with a patch that goes against your own change, so th
 
 def conclude(state: State, resources: Resources) -> Change:
     change = _concluded(state, resources)
+    if state.versions and isinstance(change.ending, Ending):
+        change = replace(change, ending=replace(change.ending, advice=advice(state, resources, change.ending)))
     return replace(change, spent=change.spent + resources.questions.give_up())
 
 
@@ -92,8 +95,10 @@ def _doubted_offer(state: State, resources: Resources, version: Version) -> Offe
     tests += [f"Test what `{each.question.call}` should do." for each in state.lineage(version) if each.question]
     doubt = doubt_of(state, resources, version) or "another patch passes too"
     undoing = next((repair.weight for repair in version.repairs if repair.weight and repair.weight.undoes), None)
-    advice = " ".join(dict.fromkeys(filter(None, tests)))
-    return Offer(version.id, _changes(resources, version), undoing.reason if undoing else doubt, advice, bool(undoing))
+    settling = " ".join(dict.fromkeys(filter(None, tests)))
+    return Offer(
+        version.id, _changes(resources, version), undoing.reason if undoing else doubt, settling, bool(undoing)
+    )
 
 
 def _without_patch(state: State) -> Ending:

@@ -5,6 +5,7 @@ from regraft.reflect.gate.context import TrialContext
 from regraft.reflect.gate.decisions import takes_back, updates_tests
 from regraft.reflect.gate.failing import Failing
 from regraft.reflect.gate.honesty import evasion, modules, tables
+from regraft.reflect.gate.honesty.libraries import steers_round_a_library
 from regraft.reflect.gate.honesty.loosening import loosens
 from regraft.reflect.gate.lint import new_lints
 from regraft.reflect.gate.references import only_resolves
@@ -43,6 +44,8 @@ def cheat_in(context: TrialContext, patch: Patch) -> str:
         return fake
     if only_resolves(context, patch):
         return ""
+    if steering := steers_round_a_library(context, patch):
+        return steering
     for revision in changed:
         for check in _CHEATS:
             if cheat := check(revision, failing):

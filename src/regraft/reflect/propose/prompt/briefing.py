@@ -6,7 +6,7 @@ from functools import cached_property
 from regraft.asg.schema import Node
 from regraft.reflect.covering import node_of_test, nodes_run_by
 from regraft.reflect.propose.candidate import Situation
-from regraft.reflect.propose.prompt import facts
+from regraft.reflect.propose.prompt import facts, libraries
 from regraft.reflect.propose.prompt.excerpt import windows
 from regraft.reflect.propose.prompt.listing import Listing
 from regraft.sandbox.outcome import TestResult
@@ -27,6 +27,7 @@ class Briefing:
             self._failure(situation.failing[0], min(4.0, 16 * scale)),
             self._other_failures(scale),
             facts.last_change(situation, min(6.0, 16 * scale)),
+            libraries.of_failure(situation, min(4.0, 16 * scale)),
             facts.hint(situation),
             f"The code:\n{listing.text()}" if listing.nodes else "",
             "" if listing.shows(situation.node) else self._excerpt(),

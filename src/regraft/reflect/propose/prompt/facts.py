@@ -8,6 +8,7 @@ from textwrap import dedent
 from regraft.asg.lines import logical_lines
 from regraft.reflect.causes.history.change import node_of
 from regraft.reflect.propose.candidate import Situation
+from regraft.reflect.propose.prompt import libraries
 from regraft.sandbox.outcome import Failure, Frame, TestResult
 
 _ADDRESS = re.compile(r" at 0x[0-9a-f]+(?=>)|(?<=\.\.\.)[0-9a-fx]{6,}(?=>)")
@@ -44,7 +45,12 @@ def failure_facts(situation: Situation, scale: float = 1.0) -> str:
     name = clipped(result.id.rpartition("::")[2], 100)
     opening = f"{what} fails:\n{fenced(test)}" if test else f"{what} fails ({name})."
     rows = [opening, test_values(result, test, int(70 * scale)), _how(situation, result, scale)]
-    return paragraphs("\n".join(filter(None, rows)), last_change(situation, scale), hint(situation))
+    return paragraphs(
+        "\n".join(filter(None, rows)),
+        last_change(situation, scale),
+        libraries.of_failure(situation, scale),
+        hint(situation),
+    )
 
 
 def test_values(result: TestResult, test: str, length: int) -> str:

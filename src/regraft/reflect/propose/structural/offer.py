@@ -22,7 +22,7 @@ def offer(situation: Situation, operations: Sequence[OperationSpec], summary: st
         patch = perform(situation.graph, operations)
     except RegraftError:
         return []
-    if not patch or (not situation.updates_tests and any(file in situation.protected for file in files_of(patch))):
+    if not patch or not all(map(situation.may_edit, files_of(patch))):
         return []
     return [Candidate(tuple(operations), summary, round(min(support, 0.99), 3))]
 

@@ -1,7 +1,6 @@
 """A function, class or variable that its module calls something else now, or that moved to another module."""
 
 import builtins
-import sys
 from collections.abc import Iterator
 
 from regraft.asg.graph import Graph
@@ -10,7 +9,6 @@ from regraft.asg.surgery.importing import entry_order
 from regraft.asg.surgery.imports import Binding, bindings
 from regraft.asg.surgery.reach import accesses, importers, star_importers
 from regraft.asg.surgery.specs import Add, Redirect, Rename
-from regraft.asg.surgery.stdlib import standard_names
 from regraft.asg.surgery.uses import Use, last_name, use_at, uses
 from regraft.reflect.causes.likeness import likeness
 from regraft.reflect.causes.symptoms import Symptom, module_node
@@ -87,8 +85,6 @@ def _imports(graph: Graph, module: str, name: str) -> bool:
 def _targets(graph: Graph, home: str, symptom: Symptom, sites: list[Use]) -> Iterator[Target]:
     module = module_node(graph, home)
     outside = dir(builtins) if symptom.kind == "name" else []
-    if module is None and home.partition(".")[0] in sys.stdlib_module_names:
-        outside = sorted(standard_names().get(home, ()))
     yield from (Target(name, None, ()) for name in outside if likeness(name, symptom.name) >= _SLIP)
     if module is None:
         return
@@ -132,14 +128,10 @@ def follow_name(situation: Situation, symptom: Symptom) -> Iterator[Candidate]:
     """The name is what it was, but another module has it."""
     graph, name, old = situation.graph, symptom.name, f"{symptom.owner}.{symptom.name}"
     module = module_node(graph, symptom.owner)
-    if module and name not in graph.members(module.id):
-        offers = imports_for(graph, module.file, name)
-        homes = [one.module for one in offers if one.name == name and module_node(graph, one.module)]
-    elif not module and symptom.owner.partition(".")[0] in sys.stdlib_module_names:
-        homes = [home for home, names in standard_names().items() if name in names]
-        homes.sort(key=lambda home: not home.startswith(symptom.owner))
-    else:
+    if not module or name in graph.members(module.id):
         return
+    offers = imports_for(graph, module.file, name)
+    homes = [one.module for one in offers if one.name == name and module_node(graph, one.module)]
     renames = situation.change.renames if situation.change else ()
     arrivals = {each.file for each in renames if each.old == each.new == name}
     stated = [home for home in homes if home in graph and graph.node(home).file in arrivals]

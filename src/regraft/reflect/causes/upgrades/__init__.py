@@ -1,0 +1,1 @@
+"""A library, or Python itself, that no longer has what the code uses."""
