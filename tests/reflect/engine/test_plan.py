@@ -61,7 +61,7 @@ def test_sound_code_is_not_bent_to_suit_a_wrong_draft(make_repo, term, imported,
     repo = make_repo({"m.py": f"def f(n):\n    return 3 + {term}\n", "test_m.py": test})
     with scripted_server([fenced("def negated(n):\n    return abs(n)")]) as server:
         result = regraft.repair(repo, model=server.url)
-    assert any(step.summary.startswith("a side branch: add negated") for step in result.steps)
+    assert any(step.summary.startswith("got further: add negated") for step in result.steps)
     assert "return 3 - " not in result.diff
 
 
@@ -115,12 +115,12 @@ def test_a_failed_audit_sends_the_run_back_to_the_plan(make_repo):
     assert any(step.summary.startswith("turned down by the security audit") for step in result.steps)
 
 
-def test_a_side_branch_that_leads_nowhere_is_rolled_back(make_repo):
+def test_a_partial_version_that_leads_nowhere_is_rolled_back(make_repo):
     test = "from shop import total\ndef test_total():\n    assert total(5, 2) == 7\n    assert total(5, 2) == 'seven'\n"
     repo = make_repo({**SHOP, "test_shop.py": test})
     before = contents(repo)
     result = regraft.repair(repo, model="none", apply=True)
-    assert any(step.summary.startswith("a side branch") for step in result.steps)
+    assert any(step.summary.startswith("got further") for step in result.steps)
     assert (result.status, result.diff, contents(repo)) == ("unrepaired", "", before)
 
 

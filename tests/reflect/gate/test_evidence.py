@@ -19,7 +19,7 @@ from regraft.reflect.gate.references import only_resolves
 from regraft.reflect.gate.security import security_audit
 from regraft.reflect.gate.signs import MODEL_SIGNS, SIGNS
 from regraft.reflect.gate.weighing import fitted_weights
-from regraft.reflect.model.protocol import Choice, Reading, Step
+from regraft.reflect.model.protocol import NextToken, Reading, ReadToken
 from regraft.reflect.model.tokens import Tokens
 from regraft.sandbox.policy import Policy
 from regraft.sandbox.session import Sandbox
@@ -93,8 +93,8 @@ def test_patches_that_behave_alike_back_each_other(context_for):
 def test_the_models_odds_compare_the_new_lines_with_the_old(context_for):
     class LikesPlus:
         def read(self, chat, opening, text, deadline):
-            choice = Choice(0, b"", -1.0 if "+" in text else -6.0)
-            return Reading((0,), (Step(choice, ()),)), Tokens(prompt=10)
+            choice = NextToken(0, b"", -1.0 if "+" in text else -6.0)
+            return Reading((0,), (ReadToken(choice, ()),)), Tokens(prompt=10)
 
     context, odds = context_for("def f(a, b):\n    return a - b\n", "assert f(2, 2) == 4"), Odds(LikesPlus(), inf, 1000)
     assert [each["natural"] for each in evidence(context, ("-", "+"), ("-", "*"), odds=odds)] == [tanh(5 / 4), 0]
@@ -105,7 +105,7 @@ def test_the_models_odds_compare_the_new_lines_with_the_old(context_for):
 def test_the_wording_of_an_error_costs_nothing():
     class ByLetter:
         def read(self, chat, opening, text, deadline):
-            return Reading((0,), tuple(Step(Choice(0, letter.encode(), -1.0), ()) for letter in text)), Tokens()
+            return Reading((0,), tuple(ReadToken(NextToken(0, letter.encode(), -1.0), ()) for letter in text)), Tokens()
 
     odds = Odds(ByLetter(), inf, 1000)
     assert odds.log_odds("", 'raise KeyError(f"no {x} in the café")') == -len("raise KeyError()\n")

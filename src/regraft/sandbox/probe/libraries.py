@@ -128,7 +128,8 @@ def _has_own(owner: Any, name: str) -> bool:
     if not isinstance(owner, ModuleType) or name in vars(owner).get("__all__", ()):
         return True
     value = vars(owner).get(name)
-    home = value.__name__ if isinstance(value, ModuleType) else callable(value) and getattr(value, "__module__", "")
+    home = getattr(value, "__module__", None) if callable(value) else None
+    home = value.__name__ if isinstance(value, ModuleType) else home
     return not home or home.lstrip("_").partition(".")[0] == owner.__name__.partition(".")[0]
 
 

@@ -23,7 +23,7 @@ class Following:
 
     def propose(self, situation: Situation, model: Model, attempt: Attempt) -> Proposal:
         upgrade = _met(situation)
-        found = list(rewirings(situation, upgrade)) if upgrade else []
+        found = rewirings(situation, upgrade) if upgrade else []
         if not (found and found[0].support >= 0.9):
             found += ruff_fixes(situation, upgrade.places if upgrade else _raised_at(situation))
         found.sort(key=lambda candidate: -candidate.support)

@@ -22,14 +22,17 @@ _MOST_SUCCESSORS = 10
 _LEAST_SUPPORT = 0.25
 
 
-def rewirings(situation: Situation, upgrade: Upgrade) -> Iterator[Candidate]:
+def rewirings(situation: Situation, upgrade: Upgrade) -> list[Candidate]:
+    return list(_as_a_whole(situation, upgrade)) or _name_by_name(situation, upgrade)
+
+
+def _as_a_whole(situation: Situation, upgrade: Upgrade) -> Iterator[Candidate]:
     for successor in successors(situation.python, upgrade, _calls(situation, upgrade))[:_MOST_SUCCESSORS]:
         if successor.support < _LEAST_SUPPORT or not _has_all_that_is_used(situation, upgrade, successor):
             continue
         old = upgrade.name if upgrade.kind == "keyword" else upgrade.path
         summary = f"use {successor.path.removeprefix('builtins.')} for {old}"
         yield from offer(situation, _operations(situation, upgrade, successor), summary, successor.support)
-    yield from _name_by_name(situation, upgrade)
 
 
 def broken_uses(situation: Situation, upgrade: Upgrade) -> list[LibraryUse]:
