@@ -80,9 +80,9 @@ def _with_related(chosen: Sequence[Piece], beside: Sequence[Piece]) -> list[Piec
 def _is_related(piece: Piece, other: Piece) -> bool:
     if (piece.file, piece.owner) != (other.file, other.owner):
         return False
-    if other.owner and not _names_changed(piece).isdisjoint(_names_changed(other)):
-        return True
-    return piece.hunk == other.hunk and not _only_adds(other)
+    if _only_adds(other):
+        return bool(_names_gained(piece.old, piece.new) & _names_gained(other.old, other.new))
+    return piece.hunk == other.hunk or bool(other.owner and _names_changed(piece) & _names_changed(other))
 
 
 def _only_drops(piece: Piece) -> bool:
@@ -100,9 +100,13 @@ def _is_within(shorter: str, longer: str) -> bool:
 
 
 def _names_changed(piece: Piece) -> set[str]:
+    return _names_gained(piece.old, piece.new) | _names_gained(piece.new, piece.old)
+
+
+def _names_gained(before: str, after: str) -> set[str]:
     """With what they are looked up in, so that `self.size` is not `size`."""
-    old, new = (set(re.findall(r"[A-Za-z_][\w.]*", _without_strings(text))) for text in (piece.old, piece.new))
-    return {name for name in old ^ new if not iskeyword(name) and not hasattr(builtins, name)}
+    old, new = (set(re.findall(r"[A-Za-z_][\w.]*", _without_strings(text))) for text in (before, after))
+    return {name for name in new - old if not iskeyword(name) and not hasattr(builtins, name)}
 
 
 def _without_strings(text: str) -> str:
