@@ -175,3 +175,13 @@ def test_a_pin_is_named_once_it_has_been_tried(repair, tmp_path, monkeypatch):
     assert repair(code, 5)[0].advice[0].startswith("An older shapes may help")
     result, _ = repair(code, 5, policy=regraft.Policy(network=True))
     assert result.advice == ("With `shapes==1.9` installed, the whole suite passes with no patch.",)
+
+
+def test_an_import_that_the_patch_leaves_unused_goes(repair):
+    _, after = repair(app("import collections", "isinstance({}, collections.Mapping)"), True)
+    assert after == app("from collections.abc import Mapping", "isinstance({}, Mapping)")
+
+
+def test_a_name_that_the_file_uses_as_well_is_no_successor(repair):
+    result, _ = repair(app("from shapes import scale, scale_ready", "scale(1) if scale_ready else 0"), 1)
+    assert not offered(result)

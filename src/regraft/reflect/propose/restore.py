@@ -78,10 +78,8 @@ def _with_related(chosen: Sequence[Piece], beside: Sequence[Piece]) -> list[Piec
 
 
 def _is_related(piece: Piece, other: Piece) -> bool:
-    if (piece.file, piece.owner) != (other.file, other.owner):
+    if (piece.file, piece.owner) != (other.file, other.owner) or _only_adds(other):
         return False
-    if _only_adds(other):
-        return bool(_names_gained(piece.old, piece.new) & _names_gained(other.old, other.new))
     return piece.hunk == other.hunk or bool(other.owner and _names_changed(piece) & _names_changed(other))
 
 
@@ -90,7 +88,9 @@ def _only_drops(piece: Piece) -> bool:
 
 
 def _only_adds(piece: Piece) -> bool:
-    return bool(piece.old) and _is_within(piece.old, piece.new)
+    """`text` may become `text.strip()`, but `size` is lost in `self.size`."""
+    starts = {name.partition(".")[0] for name in _names_gained(piece.old, piece.new)}
+    return bool(piece.old) and _is_within(piece.old, piece.new) and _names_gained(piece.new, piece.old) <= starts
 
 
 def _is_within(shorter: str, longer: str) -> bool:

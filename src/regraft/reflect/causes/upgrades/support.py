@@ -34,7 +34,10 @@ def _newer_python(repo: Path, before: Graph, changed: Mapping[str, Source]) -> I
 
 
 def _oldest_python(source: Source) -> tuple[int, int]:
-    return min(filter(None, vermin.detect(source.code.decode())), default=(0, 0))
+    try:
+        return min(filter(None, vermin.detect(source.code.decode())), default=(0, 0))
+    except vermin.InvalidVersionException:  # It has parts for Python 2 alone and parts for 3 alone.
+        return 0, 0
 
 
 def _new_packages(repo: Path, before: Graph, after: Graph, python: RepoPython) -> Iterator[str]:

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from regraft.asg.diff import FileChange, changes_between, readable_diff
 from regraft.asg.patch import moves_of
 from regraft.reflect.engine.advice import advice
-from regraft.reflect.engine.change import Change
+from regraft.reflect.engine.change import Change, merged
 from regraft.reflect.engine.resources import Resources
 from regraft.reflect.engine.standing import doubt_of
 from regraft.reflect.engine.state import Ending, Excuse, Offer, Spent, State, Status, Version
@@ -21,7 +21,9 @@ _UNDOING = "The tests pass with a patch that goes against your own change, so th
 def conclude(state: State, resources: Resources) -> Change:
     change = _concluded(state, resources)
     if state.versions and isinstance(change.ending, Ending):
-        change = replace(change, ending=replace(change.ending, advice=advice(state, resources, change.ending)))
+        change = replace(
+            change, ending=replace(change.ending, advice=advice(merged(state, change), resources, change.ending))
+        )
     return replace(change, spent=change.spent + resources.questions.give_up())
 
 

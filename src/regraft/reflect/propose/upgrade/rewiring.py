@@ -30,6 +30,8 @@ def _as_a_whole(situation: Situation, upgrade: Upgrade) -> Iterator[Candidate]:
     for successor in successors(situation.python, upgrade, _calls(situation, upgrade))[:_MOST_SUCCESSORS]:
         if successor.support < _LEAST_SUPPORT or not _has_all_that_is_used(situation, upgrade, successor):
             continue
+        if successor.support < 0.9 and _is_known_as_another(situation, upgrade, successor):
+            continue
         old = upgrade.name if upgrade.kind == "keyword" else upgrade.path
         summary = f"use {successor.path.removeprefix('builtins.')} for {old}"
         yield from offer(situation, _operations(situation, upgrade, successor), summary, successor.support)
@@ -39,6 +41,13 @@ def broken_uses(situation: Situation, upgrade: Upgrade) -> list[LibraryUse]:
     """Those that may be edited."""
     uses = (use for use in uses_of(situation.graph, upgrade.path) if (use.file, use.line) in upgrade.places)
     return [use for use in uses if situation.may_edit(use.file)]
+
+
+def _is_known_as_another(situation: Situation, upgrade: Upgrade, successor: Successor) -> bool:
+    """Code that already uses both names knows them as two things."""
+    files = {file for file, _ in upgrade.places}
+    used = (use for use in uses_of(situation.graph, successor.path) if use.file in files and not use.is_guarded)
+    return successor.name != upgrade.name and any(used)
 
 
 def _has_all_that_is_used(situation: Situation, upgrade: Upgrade, successor: Successor) -> bool:
