@@ -47,7 +47,7 @@ def _is_known_as_another(situation: Situation, upgrade: Upgrade, successor: Succ
     """Code that already uses both names knows them as two things."""
     files = {file for file, _ in upgrade.places}
     used = (use for use in uses_of(situation.graph, successor.path) if use.file in files and not use.is_guarded)
-    return successor.name != upgrade.name and any(used)
+    return upgrade.kind == "path" and successor.name != upgrade.name and any(used)
 
 
 def _has_all_that_is_used(situation: Situation, upgrade: Upgrade, successor: Successor) -> bool:
