@@ -8,6 +8,7 @@ from collections.abc import Callable
 from importlib.metadata import distributions
 from pathlib import Path
 
+from packaging.utils import InvalidName, canonicalize_name
 from packaging.version import InvalidVersion, Version
 
 from regraft.reflect.causes.upgrades.reaching import python_that_removed
@@ -23,8 +24,10 @@ def requirement_before(upgrade: Upgrade, version: str = "") -> str:
         # The modules that Python dropped are republished under these names.
         return f"standard-{upgrade.path}" if python_that_removed(upgrade.path) in ("3.12", "3.13") else ""
     try:
+        # The name comes from the sandbox, and a path or URL in its place would have pip build something.
+        canonicalize_name(upgrade.distribution, validate=True)
         release = Version(version or upgrade.version)
-    except InvalidVersion:
+    except (InvalidName, InvalidVersion):
         return ""
     return f"{upgrade.distribution}<{release.major or f'0.{release.minor}'}"
 
@@ -48,7 +51,9 @@ def _fetched(requirement: str, python: str, deadline: float) -> tuple[str, str, 
         command = [sys.executable, "-I", "-m", "pip", "install", "--only-binary=:all:", "--no-deps", "--no-compile"]
         command += [f"--python-version={python}", f"--target={folder}", "--", requirement]
         try:
-            subprocess.run(command, capture_output=True, check=True, timeout=min(120, deadline - time.monotonic()))
+            subprocess.run(
+                command, capture_output=True, check=True, cwd=folder, timeout=min(120, deadline - time.monotonic())
+            )
         except subprocess.SubprocessError:
             return None
         (found,) = distributions(path=[folder])
