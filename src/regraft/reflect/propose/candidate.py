@@ -1,5 +1,6 @@
 """What a proposer is told, and what it gives back."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -17,6 +18,8 @@ from regraft.reflect.model.tokens import Tokens
 from regraft.reflect.protected import Protected
 from regraft.sandbox.inquiring import RepoPython
 from regraft.sandbox.outcome import Call, Outcome, TestResult
+
+_LEFT_ALONE = 0.2
 
 
 class Lead(Struct, frozen=True):
@@ -54,6 +57,18 @@ class Situation:
     @property
     def breakage(self) -> Breakage | None:
         return self.change.breakage_of([result.id for result in self.failing]) if self.change else None
+
+    def recency(self, lines: Iterable[int]) -> float:
+        """A factor: less than 1 for lines of the suspect that the user left alone while changing others."""
+        return _LEFT_ALONE if self._changed_lines and self._changed_lines.isdisjoint(lines) else 1
+
+    @cached_property
+    def _changed_lines(self) -> set[int]:
+        """Those of the suspect that broke the tests, or else that the user is working on."""
+        uncommitted = self.change.pieces if self.change and not self.change.is_committed else ()
+        node, pieces = self.node, self.breakage.pieces if self.breakage else uncommitted
+        lines = (line for piece in pieces if piece.file == node.file for line in piece.lines)
+        return {line for line in lines if node.start_line <= line <= node.end_line}
 
     def new_name(self, old: str, *kinds: RenameKind) -> str:
         """Where the user's change states it."""

@@ -32,5 +32,5 @@ def suspicion(situation: Situation, lines: Sequence[Line]) -> list[float]:
             weight *= 2
         elif line.word in ("def", "async", "class") or line.code.startswith("@"):
             weight *= 1 if wrong_call else _SIGNATURE
-        weights.append(weight)
+        weights.append(weight * situation.recency(line.numbers))
     return weights

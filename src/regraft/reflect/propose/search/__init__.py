@@ -54,5 +54,5 @@ def _candidate(site: Site, mutation: Mutation) -> Candidate:
     return Candidate(
         (EditSpan(site.source.path, mutation.start, mutation.end, mutation.text),),
         f"{mutation.summary} in {site.source.path}:{line}",
-        support=mutation.odds * (site.suspicion(line) or _UNRUN_LINE),
+        support=mutation.odds * (site.suspicion(line) or _UNRUN_LINE) * site.situation.recency([line]),
     )
