@@ -185,3 +185,10 @@ def test_an_import_that_the_patch_leaves_unused_goes(repair):
 def test_a_name_that_the_file_uses_as_well_is_no_successor(repair):
     result, _ = repair(app("from shapes import scale, scale_ready", "scale(1) if scale_ready else 0"), 1)
     assert not offered(result)
+
+
+def test_an_answer_that_is_no_python_costs_only_its_turn(repair):
+    answers = [fenced('return """cut short'), fenced("import math\nreturn math.hypot(3, 4)")]
+    with scripted_server(answers) as server:
+        result, _ = repair(app("import shapes", "shapes.diagonal(3, 4)"), 5.0, model=server.url)
+    assert "+    return math.hypot(3, 4)" in offered(result)

@@ -6,12 +6,12 @@ from itertools import islice, product
 from math import prod
 
 from regraft.asg.lines import logical_lines
-from regraft.asg.surgery.indentation import leading, reindent
+from regraft.asg.surgery.indentation import leading
 from regraft.asg.surgery.specs import EditSpan
 from regraft.reflect.causes.conflicts import Conflict, blocking_conflicts
 from regraft.reflect.model.protocol import Chat, Model
 from regraft.reflect.model.tokens import Tokens
-from regraft.reflect.propose.answer.blocks import code_blocks
+from regraft.reflect.propose.answer.blocks import code_blocks, indented
 from regraft.reflect.propose.candidate import Attempt, Candidate, Lead, Proposal, Situation
 from regraft.reflect.propose.prompt import facts
 from regraft.reflect.propose.prompt.asking import AnswerShape, ask, tokens_for, user
@@ -50,10 +50,11 @@ class Joining:
             shape = AnswerShape(tokens_for(conflict.ours + conflict.theirs))
             reply = ask(model, partial(_chat, situation, conflict, attempt), attempt, shape)
             spent += reply.tokens
-            if not (blocks := code_blocks(reply)):
-                return Proposal((), spent, reply.text, "it has no code")
-            margin = leading((conflict.ours + conflict.theirs).lstrip("\n"))
-            code = reindent(blocks[-1].code, margin, situation.graph.sources[conflict.file].indent)
+            margin, blocks = leading((conflict.ours + conflict.theirs).lstrip("\n")), code_blocks(reply)
+            if not (
+                blocks and (code := indented(blocks[-1].code, margin, situation.graph.sources[conflict.file].indent))
+            ):
+                return Proposal((), spent, reply.text, "it has no whole code")
             ways.append(("a blend of both sides", code.rstrip("\n") + "\n", _JOINED))
         return Proposal((_candidate(conflicts, ways),), spent, "\n".join(facts.fenced(way[1]) for way in ways))
 

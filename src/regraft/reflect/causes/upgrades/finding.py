@@ -10,7 +10,14 @@ from regraft.asg.surgery.imports import sources_with
 from regraft.asg.surgery.uses import Use, last_name, spellings
 from regraft.asg.syntax import parts, text
 from regraft.reflect.causes import errors
-from regraft.reflect.causes.upgrades.reaching import LibraryUse, library_uses, python_that_removed, uses_of
+from regraft.reflect.causes.upgrades.reaching import (
+    LibraryUse,
+    libraries_of,
+    library_uses,
+    library_uses_in,
+    python_that_removed,
+    uses_of,
+)
 from regraft.reflect.causes.upgrades.upgrade import Place, Upgrade, UpgradeKind
 from regraft.sandbox.inquiring import LibraryObject, RepoPython
 from regraft.sandbox.outcome import Failure, Frame, Outcome, TestResult
@@ -51,7 +58,7 @@ class _Finder:
         self._graph, self._outcome, self._python = graph, outcome, python
 
     def behind(self, failure: Failure, frame: Frame) -> list[Upgrade]:
-        here = [use for use in library_uses(self._graph) if use.is_at(frame.file, frame.line)]
+        here = [use for use in library_uses_in(self._graph, frame.file) if use.is_at(frame.line)]
         found = [
             *(each for each in self._missing(here) if each.name in failure.message),
             *self._unfit(failure, here),
@@ -120,10 +127,8 @@ class _Finder:
     def _warning_library(self, failure: Failure, here: Sequence[LibraryUse]) -> LibraryObject | None:
         if not errors.deprecated_words(failure):
             return None
-        tops = {use.path.partition(".")[0] for use in library_uses(self._graph)}
-        through = [
-            top for frame in failure.frames if not frame.in_repo for top in sorted(tops) if f"/{top}" in frame.file
-        ]
+        tops = libraries_of(self._graph)
+        through = [top for frame in failure.frames if not frame.in_repo for top in tops if f"/{top}" in frame.file]
         return self._python.describe([*through, *(use.path.partition(".")[0] for use in here), "sys"][:1])[0]
 
     def _class(self, name: str) -> LibraryObject | None:
@@ -132,7 +137,7 @@ class _Finder:
         is_own = any(node.kind == "class" and node.name == name for node in graph.nodes)
         if not name or is_own or hasattr(builtins, name) or name == "NoneType":
             return None
-        modules = sorted({use.path.partition(".")[0] for use in library_uses(graph)})
+        modules = libraries_of(graph)
         return self._python.class_named(name, modules) if modules else None
 
     def _member_places(self, name: str, frame: Frame) -> tuple[Place, ...]:

@@ -43,23 +43,30 @@ class LibraryUse:
         parent = self.syntax.parent
         return parent if parent and parent.type == "call" and parent.children[0] == self.syntax else None
 
-    def is_at(self, file: str, line: int) -> bool:
+    def is_at(self, line: int) -> bool:
         holder = statement_of(self.syntax) if self.is_import else self.call or self.syntax
-        return self.file == file and first_line(holder) <= line <= last_line(holder)
+        return first_line(holder) <= line <= last_line(holder)
 
 
 @lru_cache(maxsize=4)
 def library_uses(graph: Graph) -> list[LibraryUse]:
-    own, found = _own_packages(graph), []
-    for source in graph.sources.values():
-        for binding in bindings(graph, source):
-            path, guarded = binding.imported.path.removesuffix(".*"), _is_guarded(binding.statement)
-            if path.partition(".")[0] not in own:
-                found.append(LibraryUse(path, source.path, binding.entry, guarded))
-                found += _through(binding, root_of(binding), guarded)
-            elif passed_on := _passed_on(graph, binding):
-                found += _through(binding, passed_on, guarded)
-    return found
+    return [use for file in graph.sources for use in library_uses_in(graph, file)]
+
+
+def library_uses_in(graph: Graph, file: str) -> Iterator[LibraryUse]:
+    for binding in bindings(graph, graph.sources[file]):
+        path, guarded = binding.imported.path.removesuffix(".*"), _is_guarded(binding.statement)
+        if path.partition(".")[0] not in _own_packages(graph):
+            yield LibraryUse(path, file, binding.entry, guarded)
+            yield from _through(binding, root_of(binding), guarded)
+        elif passed_on := _passed_on(graph, binding):
+            yield from _through(binding, passed_on, guarded)
+
+
+def libraries_of(graph: Graph) -> list[str]:
+    """The top-level modules."""
+    tops = {node.id.partition(".")[0] for node in graph.nodes if node.kind == "external"}
+    return sorted(tops - _own_packages(graph) - {"builtins"})
 
 
 def _through(binding: Binding, root: str, is_guarded: bool) -> Iterator[LibraryUse]:

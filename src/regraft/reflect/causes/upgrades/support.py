@@ -9,7 +9,7 @@ import vermin  # type: ignore[import-untyped]
 from regraft.asg.graph import Graph
 from regraft.asg.source import Source
 from regraft.reflect.causes.requirements import is_required, requirement_texts
-from regraft.reflect.causes.upgrades.reaching import library_uses
+from regraft.reflect.causes.upgrades.reaching import libraries_of
 from regraft.sandbox.inquiring import RepoPython
 
 _DECLARED = re.compile(
@@ -41,7 +41,7 @@ def _oldest_python(source: Source) -> tuple[int, int]:
 
 
 def _new_packages(repo: Path, before: Graph, after: Graph, python: RepoPython) -> Iterator[str]:
-    old, new = ({use.path.partition(".")[0] for use in library_uses(graph)} for graph in (before, after))
+    old, new = (set(libraries_of(graph)) for graph in (before, after))
     for each in python.describe(sorted(new - old)):
         if each.distribution != "Python" and not is_required(repo, each.distribution.replace("-", "_")):
             yield f"The patch imports {each.distribution}: add it to the project's requirements."

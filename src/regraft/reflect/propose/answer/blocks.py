@@ -150,3 +150,11 @@ def _without_last_statement(code: str) -> str:
     while len(starts) > 1 and starts[-2].code.startswith("@"):
         starts.pop()
     return "\n".join(code.split("\n")[: starts[-1].first - 1]) + "\n" if starts else ""
+
+
+def indented(code: str, margin: str, unit: str) -> str:
+    """Empty for an answer that ends inside a string or a bracket."""
+    try:
+        return reindent(code, margin, unit)
+    except RegraftError:
+        return ""

@@ -9,7 +9,6 @@ from tree_sitter import Node as Syntax
 
 from regraft.asg.source import parse
 from regraft.asg.surgery.imports import Import, entries, read_import
-from regraft.asg.surgery.indentation import reindent
 from regraft.asg.surgery.layout import first_line, indent_at, last_line, statement_of
 from regraft.asg.surgery.specs import AddImport, EditSpan, OperationSpec, PruneImport
 from regraft.asg.syntax import IMPORTS, ancestors, is_literal, parts, text
@@ -17,7 +16,7 @@ from regraft.reflect.causes.upgrades.finding import spelled_at
 from regraft.reflect.causes.upgrades.upgrade import Upgrade
 from regraft.reflect.model.protocol import Chat, Model
 from regraft.reflect.model.tokens import Tokens
-from regraft.reflect.propose.answer.blocks import code_blocks
+from regraft.reflect.propose.answer.blocks import code_blocks, indented
 from regraft.reflect.propose.candidate import Attempt, Proposal, Situation
 from regraft.reflect.propose.prompt import facts, libraries
 from regraft.reflect.propose.prompt.asking import AnswerShape, ask, tokens_for, user
@@ -62,8 +61,8 @@ def adapt(situation: Situation, upgrade: Upgrade, model: Model, attempt: Attempt
         reply = ask(model, question, attempt, AnswerShape(tokens_for(text(site.statement))))
         spent, blocks = spent + reply.tokens, code_blocks(reply)
         answers.append(reply.text)
-        if not (blocks and (code := _without_imports(blocks[-1].code))):
-            return Proposal((), spent, "\n".join(answers), "it has no code")
+        if not (blocks and (code := indented(_without_imports(blocks[-1].code), "", "    ").strip())):
+            return Proposal((), spent, "\n".join(answers), "it has no whole code")
         edits = [_edit(situation, site, site.statement, code)]
         alike = [other for other in waiting if other.pattern == site.pattern]
         if template := _template(site, code):
@@ -129,7 +128,7 @@ def _imports(code: str) -> Iterator[Import]:
 
 def _edit(situation: Situation, site: _Site, old: Syntax, code: str) -> EditSpan:
     source = situation.graph.sources[site.file]
-    placed = reindent(code, indent_at(source, statement_of(old)), source.indent).strip()
+    placed = indented(code, indent_at(source, statement_of(old)), source.indent).strip()
     return EditSpan(site.file, old.start_byte, old.end_byte, placed)
 
 
