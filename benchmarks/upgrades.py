@@ -39,7 +39,7 @@ def main(
         for row in pool.map(partial(_run, model, max_seconds, peers), left):
             rows.append(row)
             with output.open("a") as file:
-                print(json.dumps(row), file=file)
+                print(json.dumps(row).replace(str(Path.home()), "~"), file=file)
     keys = ("repaired", "doubted", "explained", "ruff", "pyupgrade")
     print({"cases": len(rows)} | {key: sum(bool(row.get(key)) for row in rows) for key in keys})
 
