@@ -168,6 +168,11 @@ class Graph:
         """The names in strings that `mock.patch` and `monkeypatch` resolve."""
         return [target for file in self.sources for target in References(self._program, file).patch_targets()]
 
+    @cached_property
+    def packages(self) -> frozenset[str]:
+        """The top-level names of the repo's own modules."""
+        return frozenset(node.id.partition(".")[0] for node in self.nodes if node.kind == "module")
+
     def has_file(self, path: str) -> bool:
         """Even one that was skipped, or that is a compiled module."""
         return path in self.sources or path.removesuffix(".py") in self._files.without_source

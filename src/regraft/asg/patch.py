@@ -112,9 +112,7 @@ def _touch(one: Patch, other: Patch) -> bool:
     moved = files_of(_without_edits(one + other))
     if moved & files_of(one) & files_of(other):
         return True
-    return any(
-        a.file == b.file and a.start <= b.end and b.start <= a.end for a in edits_of(one) for b in edits_of(other)
-    )
+    return any(a.touches(b) for a in edits_of(one) for b in edits_of(other))
 
 
 def _growth(patch: Sequence[Edit], edit: Edit) -> int:

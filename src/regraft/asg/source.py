@@ -31,6 +31,9 @@ class Edit(Struct, frozen=True, order=True, tag=True):
     end: int
     text: str
 
+    def touches(self, other: "Edit") -> bool:
+        return self.file == other.file and self.start <= other.end and other.start <= self.end
+
 
 @dataclass(frozen=True)
 class Source:

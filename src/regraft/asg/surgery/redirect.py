@@ -144,8 +144,7 @@ class _Redirection:
 
 
 def _is_own(graph: Graph, path: str) -> bool:
-    top = path.partition(".")[0]
-    return any(node.kind == "module" and within(node.id, top) for node in graph.nodes)
+    return path.partition(".")[0] in graph.packages
 
 
 def _captured(source: Source, found: list[Use], name: str, scope: Syntax) -> bool:

@@ -37,6 +37,12 @@ class Use:
         return parent if parent and parent.child_by_field_name("attribute") == self.syntax else self.syntax
 
     @property
+    def is_keyword(self) -> bool:
+        """Whether it is the `a` of `f(a=1)`."""
+        parent = self.syntax.parent
+        return parent is not None and parent.type == "keyword_argument" and parent.children[0] == self.syntax
+
+    @property
     def defines(self) -> bool:
         """Whether it gives the variable a value."""
         above = list(ancestors(self.syntax))

@@ -45,7 +45,7 @@ def unweighed(context: TrialContext, patch: Patch, support: float) -> Weight:
     is_more = (
         needed
         and not respelled(context, patch)
-        and not all(any(_meet(edit, span) for span in needed) for edit in edits_of(patch))
+        and not all(any(edit.touches(span) for span in needed) for edit in edits_of(patch))
     )
     return replace(weight, test=f"{weight.test} It also takes back lines that no test needs.") if is_more else weight
 
@@ -103,15 +103,11 @@ def _is_a_crash(context: TrialContext, test: str) -> bool:
 def _touches(context: TrialContext, patch: Patch, piece: Piece) -> bool:
     if piece.kind != "lines":
         return piece.file in files_of(patch)
-    return any(_meet(edit, _span(context, piece)) for edit in edits_of(patch))
+    return any(edit.touches(_span(context, piece)) for edit in edits_of(patch))
 
 
 def _span(context: TrialContext, piece: Piece) -> Edit:
     return piece.undoing(context.graph.sources[piece.file])
-
-
-def _meet(one: Edit, other: Edit) -> bool:
-    return one.file == other.file and one.start <= other.end and other.start <= one.end
 
 
 def _lines_replaced(context: TrialContext, patch: Patch) -> Iterable[int]:

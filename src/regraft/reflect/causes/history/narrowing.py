@@ -46,9 +46,8 @@ class Difference:
             return first_enough([[piece for group in groups for piece in group] for groups in choices])
 
         pieces = self.pieces()
-        if (renamed := self.pieces(self.renames) if self.renames else pieces) != pieces and first_enough(
-            [renamed]
-        ) == 0:
+        renamed = self.pieces(self.renames) if self.renames else pieces
+        if renamed != pieces and first_enough([renamed]) == 0:
             pieces = renamed
         groups: dict[tuple[str, str], list[Piece]] = {}
         for piece in pieces:

@@ -29,7 +29,7 @@ _COMMON = (str, bytes, list, dict, set)
 def find_upgrades(
     graph: Graph, outcome: Outcome, failing: Sequence[TestResult], python: RepoPython
 ) -> tuple[Upgrade, ...]:
-    """Those that tests run into, and then every other name that the same libraries lack."""
+    """Those that tests run into, and then every other name that the installed libraries lack."""
     finder, found = _Finder(graph, outcome, python), dict[tuple[str, str], Upgrade]()
     tests_by_error: dict[tuple[str, Place], list[TestResult]] = {}
     for result in failing:
@@ -49,8 +49,8 @@ def spelled_at(graph: Graph, upgrade: Upgrade) -> list[Use]:
     """Where a member or keyword that is out of date is spelled."""
     files = dict.fromkeys(file for file, _ in upgrade.places)
     found = (use for file in files for use in spellings(graph.sources[file], upgrade.name))
-    is_role = _is_keyword if upgrade.kind == "keyword" else _is_attribute
-    return [use for use in found if (use.file, use.line) in upgrade.places and is_role(use)]
+    placed = (use for use in found if (use.file, use.line) in upgrade.places)
+    return [use for use in placed if (use.is_keyword if upgrade.kind == "keyword" else _is_attribute(use))]
 
 
 class _Finder:
@@ -112,7 +112,7 @@ class _Finder:
             assert library
             named = [use for use in here if use.path.rpartition(".")[2] == word]
             spelled = [use for use in spellings(source, word) if use.line == frame.line]
-            if keyword := next(filter(_is_keyword, spelled), None):
+            if keyword := next((use for use in spelled if use.is_keyword), None):
                 callee = _callee(keyword)
                 path = next((use.path for use in here if use.path.endswith(f".{callee}")), callee)
                 found = _upgrade("keyword", path, word, library, self._keyword_places(word, callee))
@@ -153,7 +153,7 @@ class _Finder:
 
     def _keyword_places(self, keyword: str, callee: str) -> tuple[Place, ...]:
         found = (use for source in sources_with(self._graph, keyword) for use in spellings(source, keyword))
-        return _places(use for use in found if _is_keyword(use) and _callee(use) == callee)
+        return _places(use for use in found if use.is_keyword and _callee(use) == callee)
 
 
 def _upgrade(
@@ -168,11 +168,6 @@ def _places(uses: Iterable[LibraryUse | Use]) -> tuple[Place, ...]:
 
 def _is_attribute(use: Use) -> bool:
     return use.expression != use.syntax
-
-
-def _is_keyword(use: Use) -> bool:
-    parent = use.syntax.parent
-    return parent is not None and parent.type == "keyword_argument" and parent.children[0] == use.syntax
 
 
 def _callee(keyword: Use) -> str:

@@ -86,8 +86,8 @@ def _passed_on(graph: Graph, binding: Binding) -> str:
 
 
 @lru_cache(maxsize=4)
-def _own_packages(graph: Graph) -> set[str]:
-    return {node.id.partition(".")[0] for node in graph.nodes if node.kind == "module"} | {"", "__future__"}
+def _own_packages(graph: Graph) -> frozenset[str]:
+    return graph.packages | {"", "__future__"}
 
 
 def uses_of(graph: Graph, path: str) -> list[LibraryUse]:

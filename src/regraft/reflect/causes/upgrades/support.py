@@ -4,8 +4,6 @@ import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-import vermin  # type: ignore[import-untyped]
-
 from regraft.asg.graph import Graph
 from regraft.asg.source import Source
 from regraft.reflect.causes.requirements import is_required, requirement_texts
@@ -27,13 +25,16 @@ def _newer_python(repo: Path, before: Graph, changed: Mapping[str, Source]) -> I
         (int(major), int(minor)) for text in requirement_texts(repo) for major, minor in _DECLARED.findall(text)
     ]
     pairs = [(before.sources[path], source) for path, source in changed.items() if path in before.sources]
-    needed = [_oldest_python(new) for old, new in pairs if declared and _oldest_python(new) > _oldest_python(old)]
+    oldest = [(_oldest_python(old), _oldest_python(new)) for old, new in pairs if declared]
+    needed = [now for was, now in oldest if now > was]
     if needed and max(needed) > min(declared):
         new, old = (".".join(map(str, version)) for version in (max(needed), min(declared)))
         yield f"The patch needs Python {new} or later, and the project says that it supports {old}."
 
 
 def _oldest_python(source: Source) -> tuple[int, int]:
+    import vermin  # type: ignore[import-untyped]
+
     try:
         return min(filter(None, vermin.detect(source.code.decode())), default=(0, 0))
     except vermin.InvalidVersionException:  # It has parts for Python 2 alone and parts for 3 alone.

@@ -12,7 +12,6 @@ def fakes_a_module(context: TrialContext, patch: Patch) -> str:
     before, changed = context.graph, patched(context.graph.sources, patch)
     created = [path for path, source in changed.items() if source.exists and path not in before.sources]
     after = before.updated(changed.values()) if created else before
-    own = {node.id.partition(".")[0] for node in before.nodes if node.kind == "module"}
     imported = {node.id.partition(".")[0] for node in before.nodes if node.kind == "external"}
     for path in created:
         if path not in after.sources:
@@ -21,7 +20,7 @@ def fakes_a_module(context: TrialContext, patch: Patch) -> str:
         top = module.partition(".")[0]
         is_own_work = path in moves_of(patch).values() or is_under_test(before, module)
         is_library = top in sys.stdlib_module_names or top in DISTRIBUTIONS or (top in imported and not is_own_work)
-        if top not in own and is_library:
+        if top not in before.packages and is_library:
             return f"{path} would stand in for the library {top}"
         if not (after.edges_to(module, "imports") or path.endswith("__init__.py") or path in moves_of(patch).values()):
             return f"nothing imports the new {path}"

@@ -11,8 +11,7 @@ from regraft.asg.surgery.layout import replaced
 from regraft.asg.syntax import Parameter, is_literal, parameters, parts, text
 from regraft.reflect.causes.history.change import node_of
 from regraft.reflect.propose.candidate import Situation
-
-_VARIADIC = (Kinds.VAR_POSITIONAL, Kinds.VAR_KEYWORD)
+from regraft.reflect.propose.structural.usage import VARIADIC
 
 
 def calls_updated(situation: Situation) -> list[Edit]:
@@ -34,7 +33,7 @@ def _parameters(header: str) -> list[Parameter] | None:
     if function is None or function.type != "function_definition":
         return None
     found = [each for each in parameters(function) if each.name not in ("self", "cls")]
-    return None if any(each.kind in _VARIADIC for each in found) else found
+    return None if any(each.kind in VARIADIC for each in found) else found
 
 
 def _rewritten(situation: Situation, node: Node, old: Sequence[Parameter], new: Sequence[Parameter]) -> Iterator[Edit]:

@@ -123,7 +123,7 @@ class Callee:
 def call_with(use: Use) -> Syntax | None:
     """The call in which this word is a keyword."""
     argument = use.syntax.parent
-    if argument is None or argument.type != "keyword_argument" or argument.children[0] != use.syntax:
+    if argument is None or not use.is_keyword:
         return None
     call = argument.parent.parent if argument.parent else None
     return call if call and call.type == "call" else None

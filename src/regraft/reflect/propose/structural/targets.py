@@ -66,9 +66,8 @@ def readers(graph: Graph, name: str, near: Sequence[str], *, member: bool) -> li
         for use in spellings(graph.sources[file], name):
             parent = use.expression.parent
             stored = parent is not None and parent.type == "assignment" and parent.children[0] == use.expression
-            labels = parent is not None and parent.type == "keyword_argument" and parent.children[0] == use.syntax
             named = use.syntax.type == "identifier" and (use.expression != use.syntax or not member)
-            if named and not (stored or labels or use.defines) and statement_of(use.syntax).type not in IMPORTS:
+            if named and not (stored or use.is_keyword or use.defines) and statement_of(use.syntax).type not in IMPORTS:
                 yield use
 
     encoded = name.encode()

@@ -17,7 +17,7 @@ from regraft.asg.syntax import Parameter, ancestors, definition, parameters, par
 # The roles in which a value is only passed on, as a function may be.
 HANDING = {"argument", "keyword_argument", "assignment", "pair", "list", "tuple", "return_statement"}
 HANDING |= {"boolean_operator", "conditional_expression", "default_parameter", "typed_default_parameter"}
-_VARIADIC = (Kinds.VAR_POSITIONAL, Kinds.VAR_KEYWORD)
+VARIADIC = (Kinds.VAR_POSITIONAL, Kinds.VAR_KEYWORD)
 _POSITIONAL = (Kinds.POSITIONAL_ONLY, Kinds.POSITIONAL_OR_KEYWORD)
 _PLAIN_DECORATOR = re.compile(r"@(\w+\.)?(staticmethod|classmethod|abstractmethod|lru_cache|cache|contextmanager)\b")
 
@@ -37,7 +37,7 @@ class Arguments:
     def fit(self, accepted: Sequence[Parameter]) -> bool:
         kinds = [one.kind for one in accepted]
         room = sum(kind in _POSITIONAL for kind in kinds)
-        required = {one.name for one in accepted if one.default is None and one.kind not in _VARIADIC}
+        required = {one.name for one in accepted if one.default is None and one.kind not in VARIADIC}
         return (
             (len(self.positional) <= room or Kinds.VAR_POSITIONAL in kinds)
             and all(takes_keyword(accepted, keyword) for keyword in self.keywords)

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 from tree_sitter import Node as Syntax
 
+from regraft.asg.surgery.imports import read_import
 from regraft.asg.surgery.layout import replaced
 from regraft.asg.surgery.performing import edit_spans
 from regraft.asg.surgery.specs import OperationSpec, PruneImport, Redirect
 from regraft.asg.surgery.uses import last_name, use_at
-from regraft.asg.syntax import text
 from regraft.reflect.causes.upgrades.finding import spelled_at
 from regraft.reflect.causes.upgrades.reaching import LibraryUse, uses_of
 from regraft.reflect.causes.upgrades.upgrade import Upgrade
@@ -112,8 +112,7 @@ def _name_by_name(situation: Situation, upgrade: Upgrade) -> list[Candidate]:
 
 
 def bound_name(imported: LibraryUse) -> str:
-    spelled = text(imported.syntax)
-    return spelled.rpartition(" as ")[2].strip() if " as " in spelled else spelled.partition(".")[0]
+    return read_import(imported.syntax, None).bound
 
 
 def _redirect(situation: Situation, moves: dict[str, str]) -> Redirect:

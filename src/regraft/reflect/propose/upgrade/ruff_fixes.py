@@ -10,7 +10,7 @@ from regraft.reflect.propose.candidate import Candidate, Situation
 from regraft.reflect.propose.structural.offer import offer
 
 _RULES = ("UP", "NPY")
-# The oldest that ruff knows, so that a fix asks for no newer Python than it must.
+# The oldest that tests may run on, so that a fix asks for no newer Python than it must.
 _TARGET = "py39"
 _SUPPORT = 0.9
 
