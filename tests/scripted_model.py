@@ -58,6 +58,7 @@ class ScriptedModel:
 
     name, can_branch, can_think = "scripted", False, False
     is_served = is_capable = True
+    can_fill = False
 
     def __init__(self, answer="", ending="whole", context=8192):
         self.reply, self.ending, self.size, self.requests = answer, ending, context, []

@@ -3,7 +3,7 @@ import ast
 import pytest
 
 from regraft.reflect.propose.branch import branch
-from regraft.reflect.propose.branching.beam_search import PASS_TOKENS
+from regraft.reflect.propose.branching.beam_search import FIRST_PASS_TOKENS
 from tests.scripted_model import QWEN, SMOLLM, OpinionatedModel, ScriptedModel, attempt, results, situation, text
 
 TILL = text('''
@@ -167,11 +167,12 @@ def test_lines_that_the_failing_test_ran_come_first():
 def test_a_later_pass_goes_on_to_the_next_likeliest():
     given = situation("def f(a):\n    return a\n", "shop.f")
     model = OpinionatedModel(*(("return a", f"return {n}" + " + a" * 7) for n in range(40)))
-    first, second, third = (branch(given, model, attempt([("", "")] * n)) for n in range(3))
-    assert first.tokens.completion >= PASS_TOKENS and third.candidates == ()
-    assert len(first.candidates) + len(second.candidates) == 40
-    assert len({*results(given, first), *results(given, second)}) == 40
-    assert 1 > first.candidates[0].support > second.candidates[0].support > 0
+    passes = [branch(given, model, attempt([("", "")] * n)) for n in range(4)]
+    assert passes[0].tokens.completion == FIRST_PASS_TOKENS and passes[-1].is_last and not passes[0].is_last
+    offered = [after for each in passes for after in results(given, each)]
+    assert len(offered) == len(set(offered)) == 40
+    supports = [each.candidates[0].support for each in passes if each.candidates]
+    assert 1 > supports[0] > supports[1] > 0
 
 
 def test_a_long_function_is_shown_in_windows():
@@ -214,3 +215,45 @@ def test_a_pass_keeps_to_the_tokens_left(left):
 
 def test_a_model_without_logits_is_not_asked():
     assert branch(situation(TILL, "shop.Till.total"), ScriptedModel(), attempt()).candidates == ()
+
+
+@both_tokenizers
+@pytest.mark.parametrize(
+    "dead_end",
+    [
+        "return nowhere + 1",
+        "return self.nowhere + 1",
+        "return amount) + (1",
+        "return amount tax + 1",
+        "except KeyError as error + 1",
+        "        return 1",
+    ],
+)
+def test_a_beam_stops_where_it_can_no_longer_be_code(dead_end, tokenizer):
+    model = OpinionatedModel(("return amount", dead_end + " + 1" * 20), tokenizer=tokenizer)
+    proposal = branch(situation(TILL, "shop.Till.total"), model, attempt())
+    assert proposal.candidates == () and proposal.tokens.completion < 6
+
+
+@pytest.mark.parametrize(
+    "new",
+    [
+        "return sum(price for price in prices)",
+        "return max(prices, key=lambda price: -price)",
+        "return f'{amount}'",
+        "self.last = amount\n        return amount",
+        "with open(tax) as file:\n            return file.read()",
+        "for price, rate in prices:\n            return price * rate",
+    ],
+)
+def test_a_beam_may_bind_names_of_its_own(new):
+    after = outcomes(("return amount", new))
+    assert any(new in each for each in after)
+
+
+def test_a_statement_that_copies_another_old_one_is_finished_for_the_model():
+    copied = "amount = self.convert(amount, tax, currency=self.currency, rounding=self.rounding)"
+    opinion = ("        if tax > 1", f"        if not tax:\n            {copied}\n        if tax > 1")
+    given = situation(TILL, "shop.Till.total")
+    proposal = branch(given, OpinionatedModel(opinion), attempt())
+    assert TILL.replace(*opinion) in results(given, proposal) and proposal.tokens.completion < 12

@@ -8,6 +8,28 @@ CASES = {
     "bound": ("def f(n):\n    return sum(range(n))\n", "assert f(3) == 6 and f(5) == 15", "range(n + 1)"),
     "one too many": ("def f(v):\n    return 1 + len(v)\n", "assert f('ab') == 2 and f('') == 0", "return len(v)"),
     "argument order": ("def f(a, b):\n    return divmod(b, a)\n", "assert f(7, 2) == (3, 1)", "divmod(a, b)"),
+    "call too many": ("def f(v):\n    return abs(v) * 2\n", "assert f(-3) == -6 and f(4) == 8", "return v * 2"),
+    "condition too many": (
+        "def f(a, b):\n    return 'x' if a and b else 'y'\n",
+        "assert f(1, 0) == f(1, 1) == 'x' and f(0, 1) == 'y'",
+        "'x' if a else",
+    ),
+    "result dropped": ("def f(s):\n    s.strip()\n    return s * 2\n", "assert f(' ab ') == 'abab'", "s = s.strip()"),
+    "result not passed on": (
+        "def f(g):\n    g('ab')\n    return [None]\n",
+        "assert f(len)[0] == 2 and f(str.upper) == ['AB']",
+        "return [result]",
+    ),
+    "keyword that clashes": (
+        "def f(name, **more):\n    return name, more\n",
+        "assert f('a', name='b') == ('a', {'name': 'b'})",
+        "def f(name, /, **more)",
+    ),
+    "default that overwrites": (
+        "def f(size, big):\n    if big:\n        size = 90\n    return size\n",
+        "assert (f(None, True), f(None, False), f(0, True), f(7, True)) == (90, None, 0, 7)",
+        "if big and size is None:",
+    ),
     "None guard": (
         "def f(s):\n    return s.upper()\n",
         "assert f('a') == 'A'\n    assert f(None) is None",
@@ -78,7 +100,7 @@ CASES = {
 def test_search_finds_the_natural_fix(make_repo, code, test, fix):
     repo = make_repo({"m.py": code, "test_m.py": f"import pytest\nfrom m import *\ndef test_f():\n    {test}\n"})
     result = regraft.repair(repo, model="none")
-    assert fix in "\n".join(line for line in offered(result).splitlines() if line.startswith(("+ ", "+H")))
+    assert fix in "\n".join(line for line in offered(result).splitlines() if line.startswith(("+ ", "+H", "+def")))
 
 
 def test_a_deletion_is_shown_and_never_applied_unasked(make_repo):

@@ -102,6 +102,11 @@ def unfit_callee(failure: Failure) -> str:
     return found[1].replace(".<locals>", "") if found else ""
 
 
+def doubled_argument(failure: Failure) -> str:
+    found = re.search(r"got multiple values for argument '(\w+)'", failure.message)
+    return found[1] if found else ""
+
+
 def lacking(failure: Failure) -> set[str]:
     """The modules and classes that lack a name, or an operator."""
     if failure.error == "TypeError":

@@ -6,7 +6,7 @@ from regraft.reflect.model.protocol import Chat, Reply, Request
 
 class NoModel:
     name = "none"
-    is_served = can_branch = is_capable = can_think = False
+    is_served = can_branch = is_capable = can_think = can_fill = False
 
     def fetch(self) -> None: ...
 

@@ -21,6 +21,7 @@ class Traits(Struct, frozen=True):
     parameters: int
     can_rewind: bool
     can_think: bool
+    can_fill: bool
     # "12 of 48", where there is a GPU and not every layer fits.
     offload: str
 

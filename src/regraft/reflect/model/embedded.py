@@ -59,6 +59,10 @@ class EmbeddedModel:
     def can_think(self) -> bool:
         return bool(self._file) and self._loaded_traits().can_think
 
+    @property
+    def can_fill(self) -> bool:
+        return bool(self._file) and self._loaded_traits().can_fill
+
     def pace(self) -> Pace:
         pace: Pace = self._call("pace")
         return pace

@@ -34,6 +34,8 @@ class Request(Struct, frozen=True):
     cut_at: tuple[str, ...] = ()
     # How much of `max_tokens` may go on thinking. At 0 the model is told not to think.
     thinking_tokens: int = 0
+    # In place of a chat, for a model that can fill in the middle: the code before the answer, and after it.
+    around: tuple[str, str] | None = None
 
 
 class Reply(Struct, frozen=True):
@@ -98,6 +100,10 @@ class Model(Protocol):
 
     @property
     def can_think(self) -> bool: ...
+
+    @property
+    def can_fill(self) -> bool:
+        """Whether it takes a request with `around`."""
 
     def fetch(self) -> None:
         """Get the model on disk, or find it on its server. Until then its name and what it can do are guesses."""

@@ -21,11 +21,12 @@ Pick = Callable[[Logits], int]
 
 def generate(decoder: Decoder, request: Request) -> Reply:
     vocabulary, pick = decoder.vocabulary, _sampler(request.temperature, request.seed)
-    prompt = vocabulary.prompt(request.chat, bool(request.thinking_tokens))
+    thinks = bool(request.thinking_tokens)
+    prompt = vocabulary.gap(*request.around) if request.around else vocabulary.prompt(request.chat, thinks)
     opening = vocabulary.encode(request.opening)
     if len(prompt) + len(opening) >= decoder.context:
         return Reply("", Tokens(), "cut")
-    if not request.thinking_tokens:
+    if not thinks:
         return _answer(decoder, prompt + opening, request, request.max_tokens, pick)
     thought, spent = _thought(decoder, prompt, request, pick)
     reply = _answer(decoder, prompt + thought + opening, request, request.max_tokens - spent.completion, pick)

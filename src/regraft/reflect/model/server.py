@@ -81,7 +81,7 @@ class _Listing(Struct):
 
 
 class ServerModel:
-    can_branch = False
+    can_branch = can_fill = False
     is_served = can_think = True
 
     def __init__(self, url: str, name: str | None, notify: Callable[[str], None]) -> None:

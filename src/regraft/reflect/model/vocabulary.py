@@ -20,6 +20,9 @@ class Vocabulary:
         self._pieces: dict[int, bytes] = {}
         template = llama_cpp.llama_model_chat_template(model, None)
         self.can_think = THINK.encode() in (template or b"")
+        marks = (llama_cpp.llama_vocab_fim_pre, llama_cpp.llama_vocab_fim_suf, llama_cpp.llama_vocab_fim_mid)
+        self._gap_marks: list[int] = [mark(self._vocab) for mark in marks]
+        self.can_fill = min(self._gap_marks) >= 0
         self._template = Jinja2ChatFormatter(
             template.decode() if template else CHATML_CHAT_TEMPLATE,
             eos_token=self._spelling(llama_cpp.llama_vocab_eos(self._vocab)),
@@ -44,6 +47,11 @@ class Vocabulary:
             tokens += self.encode(chat[int(part)].content) if index % 2 else self.encode(part, special=True)
         needs_start = llama_cpp.llama_vocab_get_add_bos(self._vocab) and tokens[:1] != [self._start]
         return [self._start, *tokens] if needs_start else tokens
+
+    def gap(self, before: str, after: str) -> list[int]:
+        """The prompt for filling in the middle."""
+        prefix, suffix, middle = self._gap_marks
+        return [*self.prompt(()), prefix, *self.encode(before), suffix, *self.encode(after), middle]
 
     def encode(self, text: str, special: bool = False) -> list[int]:
         data = text.encode()

@@ -27,8 +27,8 @@ class ModelWorker:
         self.read, self.extend, self.pace = decoder.read, decoder.extend, decoder.pace
         self.count = lambda chat: len(decoder.vocabulary.prompt(chat))
         self.answer = lambda request: generate(decoder, request)
-        can_think = decoder.vocabulary.can_think
-        return Traits(decoder.context, loaded.parameters, loaded.can_rewind, can_think, loaded.offload)
+        can_think, can_fill = decoder.vocabulary.can_think, decoder.vocabulary.can_fill
+        return Traits(decoder.context, loaded.parameters, loaded.can_rewind, can_think, can_fill, loaded.offload)
 
 
 def _listen(calls: SimpleQueue[Any]) -> None:

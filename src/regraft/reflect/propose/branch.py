@@ -9,7 +9,7 @@ from regraft.asg.surgery.performing import edit_spans
 from regraft.asg.surgery.specs import OperationSpec
 from regraft.reflect.model.protocol import BranchingModel, Chat, Model
 from regraft.reflect.propose.branching.beam import Found, OldText
-from regraft.reflect.propose.branching.beam_search import PASS_TOKENS, BeamSearch
+from regraft.reflect.propose.branching.beam_search import FIRST_PASS_TOKENS, BeamSearch
 from regraft.reflect.propose.branching.crossing import crossed
 from regraft.reflect.propose.branching.names import NamesAtHand
 from regraft.reflect.propose.branching.placing import Placing, placings
@@ -20,12 +20,12 @@ from regraft.reflect.propose.prompt.excerpt import SuspectCode, Window, windows
 from regraft.reflect.propose.proposer import Terms
 
 # For each pass. Trying one costs about as much as one token does.
-_CROSSINGS = 60
+_CROSSINGS = 40
 
 
 class Branching:
     name = "branch"
-    terms = Terms(attempts=8, asks_model=True, needs_values=True)
+    terms = Terms(attempts=12, asks_model=True, needs_values=True)
 
     def leads(self, situation: Situation, model: Model) -> list[Lead]:
         return situation.leads(most=5, promise=4) if model.can_branch else []
@@ -45,7 +45,7 @@ def branch(situation: Situation, model: Model, attempt: Attempt) -> Proposal:
     earlier_passes, turn = divmod(len(attempt.earlier), len(found))
     window, decoder = found[turn], cast(BranchingModel, model)
     old_text = OldText(window)
-    room = min(model.context(), attempt.tokens_left) - model.count((user(old_text.text),)) - PASS_TOKENS
+    room = min(model.context(), attempt.tokens_left) - model.count((user(old_text.text),)) - FIRST_PASS_TOKENS
     if not (fit := fitted(model, lambda scale: _question(situation, window, scale), room)):
         return Proposal(())
     reading, spent = decoder.read(fit[0], _opening(window), old_text.text, attempt.deadline)
@@ -54,7 +54,8 @@ def branch(situation: Situation, model: Model, attempt: Attempt) -> Proposal:
     passes = [search.one_pass(attempt.deadline, attempt.tokens_left - spent.total) for _ in range(earlier_passes + 1)]
     offered = {placing.patch for _, placing in _placings(window.code, passes[:-1])}
     new = [(promise, placing) for promise, placing in _placings(window.code, passes) if placing.patch not in offered]
-    return Proposal(tuple(_candidates(situation, names, new)), spent + search.spent, _answer(passes[-1]))
+    candidates, is_last = tuple(_candidates(situation, names, new)), search.is_over and turn == len(found) - 1
+    return Proposal(candidates, spent + search.spent, _answer(passes[-1]), is_last=is_last)
 
 
 def _question(situation: Situation, window: Window, scale: float) -> Chat:

@@ -136,3 +136,5 @@ class Proposal(Struct, frozen=True):
     problem: str = ""
     # The ids of other nodes that the answer blames. Each becomes a hypothesis.
     blamed: tuple[str, ...] = ()
+    # Whether another turn here would give nothing new.
+    is_last: bool = False

@@ -58,6 +58,8 @@ def propose(state: State, resources: Resources) -> Change:
         if time.monotonic() >= deadline:
             raise OutOfTime
         hypothesis = closed(hypothesis, "nothing more can be asked within the budgets")
+    if proposal.is_last:
+        hypothesis = closed(hypothesis, "the model has no more ideas here")
     others = [node for node in proposal.blamed if node != hypothesis.suspect.node]
     return Change(
         f"{hypothesis.proposer} at {hypothesis.suspect.node} {_outcome(proposal)}",

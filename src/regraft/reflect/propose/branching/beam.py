@@ -17,6 +17,8 @@ CLOSING = "\n```"
 # How much of the old line the model must have copied, in tokens and characters, to be trusted to copy the rest.
 _REJOIN_TOKENS, _REJOIN_CHARACTERS = 3, 6
 _REJOIN_TEXT = 16
+# The same for another old line, in characters. New conditions are what beams are for, so one gets longer to differ.
+_COPYING, _COPYING_A_HEADER = 14, 22
 
 
 class Beam(Struct, frozen=True):
@@ -111,6 +113,26 @@ class OldText:
             if len(whole) == 1 and whole[0].closed and _imbalance(whole[0].code) == 0:
                 return NewLines(change.index, tuple(whole))
         return None
+
+    def copied(self, beam: Beam, change: NewLines) -> NewLines | None:
+        """With its unfinished last line finished as the one old line that it is copying."""
+        if not change.lines or len(beam.continuation.tokens) < _REJOIN_TOKENS:
+            return None
+        *earlier, newest = change.lines
+        originals = {line.code: line for line in self.code.lines if line.code.startswith(newest.code)}
+        if len(originals) != 1:
+            return None
+        (original,) = originals.values()
+        # What a `try` is for comes after its body.
+        if earlier and earlier[0].word == "try" and not original.opens_block:
+            return None
+        if len(newest.code) < (_COPYING_A_HEADER if original.opens_block else _COPYING):
+            return None
+        return NewLines(change.index, (*earlier, *logical_lines(f"{newest.indent}{original.code}\n")))
+
+    def has_header(self, line: Line) -> bool:
+        """Whether the old code has a block that opens so. The model would only go on to copy its body."""
+        return line.opens_block and line.word != "else" and any(line.key == old.key for old in self.code.lines)
 
     def _is_row(self, row: int, line: Line) -> bool:
         """Or, if it is unfinished, the start of that row."""

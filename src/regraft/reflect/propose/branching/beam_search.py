@@ -4,33 +4,29 @@ import heapq
 import re
 from collections.abc import Iterator
 from itertools import count
-from keyword import iskeyword
 
 from msgspec.structs import replace
 
-from regraft.asg.lines import TOKEN, Line, is_clause
-from regraft.reflect.model.protocol import BranchingModel, NextToken, NextTokens, Reading
+from regraft.asg.lines import Line, is_clause
+from regraft.reflect.model.protocol import BranchingModel, Continuation, NextToken, NextTokens, Reading
 from regraft.reflect.model.tokens import Tokens
 from regraft.reflect.propose.branching.beam import Beam, Found, NewLines, OldText
+from regraft.reflect.propose.branching.dead_ends import is_dead_end
 from regraft.reflect.propose.branching.forks import FLATTENING, forks, in_string, is_alternative, is_code
 from regraft.reflect.propose.branching.names import NamesAtHand
 
-# Beams that grow at once. On a CPU a token costs half as much again in a batch of 16, and in a wider one than this
-# poor places would get their turn before the forks inside good beams.
-WIDTH = 32
-# A pass ends after this many tokens, so that what is finished gets tried. The rest grows on in the next.
-PASS_TOKENS = 16 * WIDTH
+# Beams that grow at once. A wider batch is cheaper by the token, but gives poor places a turn before good ones end.
+WIDTH = 16
+# A pass ends after about this many tokens, so that what is finished gets tried. The rest grows on in the next.
+FIRST_PASS_TOKENS, _MORE_IN_EACH_PASS = 10 * WIDTH, 4 * WIDTH
 _MOST_TOKENS = 72
 _MOST_LINES = 6
-# A statement that starts with this many characters of an old one is taken to be a copy of it.
-_COPYING = 20
 # Costs in logs of odds: a second disagreement, one in a string or a body, and a new body for a header that has one.
 _SECOND_FORK = 0.5
 _REWORDING = 2.0
 _NEW_BODY = 1.0
 _LENGTH_COST = 0.5
 _HOPELESS = -16.0
-_CALLEE = re.compile(r"(?<!\. )\b((?:self \. )?\w+) \(")
 
 
 class BeamSearch:
@@ -42,15 +38,22 @@ class BeamSearch:
         self._waiting: list[tuple[float, int, Beam]] = []
         self._growing: list[Beam] = []
         self._old_names = set(re.findall(r"\w+", " ".join(line.code for line in old_text.code.lines)))
+        self._texts: dict[object, Continuation] = {}
+        self._passes = 0
         self.spent = Tokens()
         for beam in forks(old_text, reading):
             self._wait(beam)
 
+    @property
+    def is_over(self) -> bool:
+        return not (self._growing or self._waiting)
+
     def one_pass(self, deadline: float, tokens: int) -> list[Found]:
         """The changes that were finished, with their promise. `tokens` bounds all passes together."""
         found: list[Found] = []
-        grown = 0
-        while grown < PASS_TOKENS:
+        grown, enough = 0, FIRST_PASS_TOKENS + _MORE_IN_EACH_PASS * self._passes
+        self._passes += 1
+        while grown < enough:
             while self._waiting and len(self._growing) < WIDTH:
                 found += self._tend(heapq.heappop(self._waiting)[-1])
             batch = self._growing
@@ -83,15 +86,17 @@ class BeamSearch:
     def _tend(self, beam: Beam, last: bool = False) -> Iterator[Found]:
         """Harvests what the beam has just finished, and keeps it growing if there is more to come."""
         change = self._old_text.change(beam)
-        if not change or self._has_left(change) or self._only_guards(change) or self._invents(change):
+        if not change or is_dead_end(change, self._old_text.code.lines, self._names):
             return
         lines = change.lines
+        if lines and self._repeats_another(beam, change):
+            return
         if lines and lines[-1].closed:
             yield beam.promise, change
-            if self._is_whole(lines):
+            if self._is_whole(lines) or self._old_text.has_header(lines[-1]):
                 return
-        elif rejoined := self._old_text.rejoined(beam, change):
-            yield beam.promise, rejoined
+        elif finished := self._old_text.rejoined(beam, change) or self._old_text.copied(beam, change):
+            yield beam.promise, finished
             return
         if last or len(beam.continuation.tokens) >= _MOST_TOKENS or beam.promise < _HOPELESS:
             return
@@ -100,30 +105,12 @@ class BeamSearch:
         else:
             self._growing.append(beam)
 
-    def _has_left(self, change: NewLines) -> bool:
-        """Whether the beam has gone on to other things: past the suspect's end, or past the block that it opened."""
-        if not change.lines:
-            return False
-        first, newest, code = change.lines[0], change.lines[-1], self._old_text.code.lines
-        outside = first.depth <= code[0].depth and code[0].word in ("def", "async") and change.index > 0
-        past_block = first.opens_block and newest is not first and newest.depth <= first.depth
-        return outside or (past_block and not is_clause(newest)) or newest.depth < first.depth
-
-    def _only_guards(self, change: NewLines) -> bool:
-        """Whether a new `if` is getting the old statement as its body, which is tried without writing it out."""
-        old = self._old_text.code.lines[change.index : change.index + 1]
-        if len(change.lines) != 2 or change.lines[0].word != "if" or not old:
-            return False
-        body = change.lines[1].key
-        return len(body) >= _COPYING and old[0].key.startswith(body)
-
-    def _invents(self, change: NewLines) -> bool:
-        """Whether it calls a function or a method that there is none of."""
-        keys = (line.key for line in change.lines)
-        code = " ".join(token[0] for token in TOKEN.finditer(" ".join(keys)) if not token.lastgroup)
-        callees = (found[1].replace(" ", "") for found in _CALLEE.finditer(code))
-        is_new = any(line.word in ("def", "class", "import", "from") for line in change.lines)
-        return not is_new and not all(iskeyword(name) or self._names.can_call(name) for name in callees)
+    def _repeats_another(self, beam: Beam, change: NewLines) -> bool:
+        """Two places, or two ways to cut a word into tokens, can lead to the same text."""
+        text = self._old_text.before(beam.offset) + beam.written.decode(errors="ignore")
+        keys = tuple((line.depth, line.key, line.closed) for line in change.lines)
+        trailing = text[len(text.rstrip()) :]
+        return self._texts.setdefault((change.index, keys, trailing), beam.continuation) != beam.continuation
 
     def _is_whole(self, lines: tuple[Line, ...]) -> bool:
         first, newest = lines[0], lines[-1]

@@ -47,14 +47,17 @@ class NamesAtHand:
         old, *complaints = python.complaints([self._edited(edits).code.decode() for edits in ((), *patches)])
         return [edits for edits, complaint in zip(patches, complaints, strict=True) if old or not complaint]
 
-    def can_call(self, callee: str) -> bool:
-        """Whether `name` or `self.name` may exist."""
-        name = callee.removeprefix("self.")
+    def may_exist(self, spelled: str) -> bool:
+        """For `name` or `self.name`."""
+        name = spelled.removeprefix("self.")
         if name in self._own_words:
             return True
-        if name == callee:
+        if name == spelled:
             return name in self._names or self._import(name) is not None
-        return self._methods is None or name in self._methods
+        return self._members is None or name in self._members
+
+    def has_member_starting(self, start: str) -> bool:
+        return self._members is None or any(name.startswith(start) for name in self._members | self._own_words)
 
     def _import(self, name: str) -> AddImport | None:
         if name not in self._imports:
@@ -67,7 +70,7 @@ class NamesAtHand:
         return set(re.findall(r"\w+", self._source.code[self._start : self._end].decode()))
 
     @cached_property
-    def _methods(self) -> set[str] | None:
+    def _members(self) -> set[str] | None:
         """None where the graph cannot know them all: outside a class, or below one from another package."""
         owner = self._graph.parent(self._node.id)
         if not owner or owner.kind != "class":

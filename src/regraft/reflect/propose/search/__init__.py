@@ -4,7 +4,7 @@ from regraft.asg.surgery.specs import EditSpan, OperationSpec
 from regraft.reflect.model.protocol import Model
 from regraft.reflect.propose.candidate import Attempt, Candidate, Lead, Proposal, Situation
 from regraft.reflect.propose.proposer import Terms
-from regraft.reflect.propose.search import calls, constants, guards, names, operators, statements
+from regraft.reflect.propose.search import calls, constants, guards, names, operators, results, statements, surplus
 from regraft.reflect.propose.search.site import Mutation, Site
 
 _KINDS = (
@@ -14,6 +14,8 @@ _KINDS = (
     calls.mutations,
     guards.mutations,
     statements.mutations,
+    results.mutations,
+    surplus.mutations,
 )
 # For a sure suspect and for a long shot. Past these, what passes is far likelier to be an accident than the fix.
 _MOST_CANDIDATES, _FEWEST_CANDIDATES = 240, 30

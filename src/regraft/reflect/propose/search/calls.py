@@ -11,8 +11,6 @@ from regraft.asg.syntax import definition, parameters, parts, text
 from regraft.reflect.causes import errors
 from regraft.reflect.propose.search.site import Mutation, Site, is_field, operand, swap
 
-# By words of the error's message.
-
 # That a value is a str or a list says nothing of which parameter it is for.
 _BUILT_IN = {*dir(builtins), "NoneType"}
 
@@ -20,6 +18,7 @@ _BUILT_IN = {*dir(builtins), "NoneType"}
 def mutations(site: Site) -> Iterator[Mutation]:
     yield from _forwarded(site)
     yield from _conversions(site)
+    yield from _positional_only(site)
 
 
 def _forwarded(site: Site) -> Iterator[Mutation]:
@@ -47,6 +46,17 @@ def _keywords(site: Site, arguments: Syntax, callee: Node) -> Iterator[Mutation]
             if local == name or fits:
                 added, summary = f"{', ' * bool(given)}{name}={local}", f"pass `{local}` on to {callee.name}"
                 yield Mutation(at, at, added, summary, 0.7 if local == name else 0.4)
+
+
+def _positional_only(site: Site) -> Iterator[Mutation]:
+    """So that `**kwargs` can take a keyword which has a parameter's name."""
+    listed = site.root.child_by_field_name("parameters")
+    clashing = errors.doubled_argument(site.failure)
+    if listed and "**" in text(listed):
+        for parameter in parts(listed):
+            if text(parameter).partition(":")[0] == clashing:
+                at = parameter.end_byte
+                yield Mutation(at, at, ", /", f"make `{clashing}` positional-only", 0.9)
 
 
 def _conversions(site: Site) -> Iterator[Mutation]:

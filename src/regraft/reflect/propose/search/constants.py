@@ -10,6 +10,7 @@ from regraft.asg.syntax import text
 from regraft.reflect.propose.parsing import literal
 from regraft.reflect.propose.search.site import Mutation, Site, swap
 
+_QUOTED_FIELD = re.compile(rb"'\{([\w.]*)\}'")
 _FORMAT_SPEC = re.compile(rb"\{[\w.\[\]()]*(?:![rsa])?:([^{}\s]{1,12})[{}]")
 
 
@@ -69,8 +70,11 @@ def _strings(site: Site) -> Iterator[Mutation]:
 
 
 def _formats(site: Site) -> Iterator[Mutation]:
-    """Another alignment, width or precision in a replacement field."""
+    """Another alignment, width, precision or way of quoting in a replacement field."""
     for node in site.find("string"):
+        for quoted in _QUOTED_FIELD.finditer(site.source.code, node.start_byte + 1, node.end_byte - 1):
+            field = f"{{{quoted[1].decode()}!r}}"
+            yield Mutation(quoted.start(), quoted.end(), field, f"change `{quoted[0].decode()}` to `{field}`", 0.3)
         for spec in _FORMAT_SPEC.finditer(site.source.code, node.start_byte, node.end_byte):
             for part in re.finditer("[<^>]|[0-9]+", spec[1].decode("latin-1")):
                 old, at = part[0], spec.start(1)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from tree_sitter import Node as Syntax
 
-from regraft.asg.syntax import docstring, parts, text, walk
+from regraft.asg.syntax import bound_by, docstring, parts, text, walk
 from regraft.reflect.causes import errors
 from regraft.reflect.propose.search.site import Mutation, Site, operand, swap
 
@@ -20,6 +20,7 @@ def mutations(site: Site) -> Iterator[Mutation]:
             yield from _early_exits(site, name, condition, complaint)
             if condition.endswith("is None"):
                 yield from _inline(site, name)
+    yield from _narrower_branches(site)
     yield from _wider_excepts(site)
     yield from _wider_type_checks(site)
 
@@ -101,6 +102,18 @@ def _inline(site: Site, name: str) -> Iterator[Mutation]:
         for iterated in loop.children_by_field_name("right"):
             if text(iterated) == name:
                 yield swap(iterated, f"{name} or ()", 0.97)
+
+
+def _narrower_branches(site: Site) -> Iterator[Mutation]:
+    """A branch that overwrites a parameter was meant only for when that has no value."""
+    for branch in site.find("if_statement", "elif_clause"):
+        condition, body = parts(branch)[:2]
+        assigned = {text(name) for node in walk(body) for name in bound_by(node)}
+        named = {text(node) for node in walk(condition)}
+        rest = operand(condition) if " or " in text(condition) else text(condition)
+        for name in sorted(assigned.intersection(site.parameters) - named):
+            yield swap(condition, f"{rest} and {name} is None", 0.2)
+            yield swap(condition, f"{rest} and not {name}", 0.18)
 
 
 def _wider_excepts(site: Site) -> Iterator[Mutation]:

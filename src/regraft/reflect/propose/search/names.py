@@ -38,6 +38,7 @@ def mutations(site: Site) -> Iterator[Mutation]:
             yield from _locals(site, node, uses)
         elif called:
             yield from _neighbours(site, node)
+    yield from _locals_for_attributes(site)
     yield from _errors(site)
 
 
@@ -61,6 +62,17 @@ def _locals(site: Site, node: Syntax, uses: Counter[str]) -> Iterator[Mutation]:
             yield swap(node, other, 0.15)
         else:
             yield swap(node, other, 0.04)
+
+
+def _locals_for_attributes(site: Site) -> Iterator[Mutation]:
+    """As `default_value` for `self.default`, when the function has worked out its own version."""
+    for node in site.find("attribute"):
+        if is_field(node, "call", "function") or is_field(node, "assignment", "left"):
+            continue
+        words = set(text(node.children[-1]).strip("_").split("_"))
+        for name in site.locals:
+            if words <= set(name.split("_")) and name != text(node.children[0]):
+                yield swap(node, name, 0.3)
 
 
 def _kinds(site: Site, name: str) -> set[str]:
