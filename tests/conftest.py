@@ -1,3 +1,4 @@
+import sys
 from textwrap import dedent
 
 import pytest
@@ -11,6 +12,12 @@ settings.load_profile("quick")
 def state_folder(tmp_path, monkeypatch):
     monkeypatch.setenv("REGRAFT_HOME", str(tmp_path / "state"))
     return tmp_path / "state"
+
+
+@pytest.fixture(autouse=True)
+def our_python(monkeypatch):
+    """The repos under test have no environment, and some need what ours has."""
+    monkeypatch.setenv("REGRAFT_PYTHON", sys.executable)
 
 
 @pytest.fixture(autouse=True)

@@ -1,17 +1,33 @@
 """Repairs a Python repo whose tests fail, with a code graph and a local model."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from regraft.api import Graph, Location, Policy, RegraftError, Result, approve, graph, locate, repair
+from regraft.errors import RegraftError
 
-__all__ = ["Graph", "Location", "Policy", "RegraftError", "Result", "approve", "graph", "locate", "repair"]
+if TYPE_CHECKING:
+    from regraft.api import Affected, Check, Location, Policy, Result, affected, approve, check, locate, repair
+    from regraft.graphing import Graph, graph
+
+__all__ = [
+    "Affected",
+    "Check",
+    "Graph",
+    "Location",
+    "Policy",
+    "RegraftError",
+    "Result",
+    "affected",
+    "approve",
+    "check",
+    "graph",
+    "locate",
+    "repair",
+]
 
 
 def __getattr__(name: str) -> object:
     # pytest imports this package for its plugin on every run, so the API loads on first use.
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from regraft import api
-
-    return getattr(api, name)
+    return getattr(import_module("regraft.graphing" if name in ("Graph", "graph") else "regraft.api"), name)

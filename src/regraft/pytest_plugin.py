@@ -3,8 +3,6 @@
 import os
 import subprocess
 import sys
-from itertools import pairwise
-from pathlib import Path
 
 import pytest
 
@@ -36,12 +34,12 @@ class _Offer:
 
 
 def _repair(config: pytest.Config) -> None:
+    from regraft.reflect.engine.project import arguments_from
+
     here = config.invocation_params.dir
     root = config.rootpath if config.inipath or not config.rootpath.is_relative_to(here) else here
     words = [word for word in config.invocation_params.args if word != "--regraft"]
-    arguments = [
-        word if before in ("-k", "-m") else _from_root(word, here, root) for before, word in pairwise(["", *words])
-    ]
+    arguments = arguments_from(root, here, words)
     if config.args_source is pytest.Config.ArgsSource.INVOCATION_DIR and root in here.parents:
         arguments.append(str(here.relative_to(root)))
     command = [sys.executable, "-P", "-m", "regraft", "repair", str(root), "--python", sys.executable, "--", *arguments]
@@ -50,10 +48,3 @@ def _repair(config: pytest.Config) -> None:
         capture.stop_global_capturing()
     print(flush=True)
     subprocess.run(command, cwd=here, check=False)
-
-
-def _from_root(word: str, here: Path, root: Path) -> str:
-    """regraft runs pytest from the repo's top folder, so a test path must be relative to that."""
-    path, separator, test = word.partition("::")
-    is_path = path and os.access(here / path, os.F_OK)
-    return os.path.relpath(here / path, root) + separator + test if is_path else word

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from regraft.errors import RegraftError
-from regraft.sandbox.interpreter import find_python
+from regraft.sandbox.environments import find_python
 from tests.sandbox.samples import CONFINING
 
 

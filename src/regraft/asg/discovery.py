@@ -8,6 +8,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from regraft.asg.ignoring import Ignored
 from regraft.asg.parsing import MAX_BYTES, TOO_LARGE
 from regraft.asg.source import Source
 from regraft.errors import RegraftError
@@ -30,10 +31,10 @@ def discover(root: Path) -> Discovery:
     if not root.is_dir():
         raise RegraftError(f"{root} is not a folder: give the folder of a Python repo.")
     found, root = Discovery(), root.resolve()
-    for path, entry in _files(root):
-        if entry.name.endswith(".py") and (problem := _read(found, root, path, entry)):
+    for path, entry, is_ignored in _files(root):
+        if entry.name.endswith(".py") and not is_ignored and (problem := _read(found, root, path, entry)):
             found.problems[path] = problem
-        if path in found.problems or entry.name.endswith(_COMPILED) or entry.is_symlink():
+        if is_ignored or path in found.problems or entry.name.endswith(_COMPILED) or entry.is_symlink():
             found.opaque.add(path.removesuffix(entry.name) + entry.name.partition(".")[0])
     return found
 
@@ -45,9 +46,9 @@ def is_source_path(path: str) -> bool:
     return is_module and all(re.fullmatch(r"\w[\w .-]*", each) and not each.endswith(_NEVER_SOURCE) for each in folders)
 
 
-def _files(root: Path) -> Iterator[tuple[str, os.DirEntry[str]]]:
-    """A link to a folder is listed, not entered: what it holds is outside the repo, or seen under its own path."""
-    pending = [("", False)]
+def _files(root: Path) -> Iterator[tuple[str, os.DirEntry[str], bool]]:
+    """Each with whether git ignores it. An ignored folder is listed, not entered, and so is a link to a folder."""
+    pending, ignored = [("", False)], Ignored(root)
     while pending:
         folder, inside_package = pending.pop()
         try:
@@ -57,13 +58,19 @@ def _files(root: Path) -> Iterator[tuple[str, os.DirEntry[str]]]:
         is_package = "__init__.py" in entries
         if folder and not _holds_source(folder[:-1].rpartition("/")[2], entries, is_package or inside_package):
             continue
+        if ".gitignore" in entries:
+            ignored.read(folder)
         for name, entry in entries.items():
-            if name.startswith(".") or not name.isprintable():
+            is_folder = entry.is_dir(follow_symlinks=False)
+            if name.startswith(".") or not name.isprintable() or (is_folder and name.endswith(_NEVER_SOURCE)):
                 continue
-            if not entry.is_dir(follow_symlinks=False):
-                yield folder + name, entry
-            elif not name.endswith(_NEVER_SOURCE):
+            # A package's generated modules and local settings are part of the program.
+            may_be_ignored = (is_folder or name.endswith(".py")) and not is_package
+            is_ignored = may_be_ignored and folder + name + "/" * is_folder in ignored
+            if is_folder and not is_ignored:
                 pending.append((f"{folder}{name}/", is_package))
+            elif not is_folder or any(Path(entry).glob("*.py")):
+                yield folder + name, entry, is_ignored
 
 
 def _holds_source(name: str, entries: Collection[str], in_package: bool) -> bool:

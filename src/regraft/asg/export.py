@@ -7,7 +7,7 @@ import msgspec
 from msgspec.structs import asdict
 
 from regraft.asg.graph import Graph
-from regraft.asg.views import Selection, View, select
+from regraft.asg.views import Selection, View, select, without_builtins
 from regraft.errors import RegraftError
 
 __all__ = ["SCHEMA_VERSION", "Format", "View", "export"]
@@ -32,7 +32,9 @@ def export(graph: Graph, format: Format, view: View = _EVERYTHING) -> bytes:
     shown = select(graph, view)
     if format == "json":
         return _json(graph, shown)
-    return {"dot": _dot, "mermaid": _mermaid, "graphml": _graphml}[format](shown).encode()
+    if format == "graphml":
+        return _graphml(shown).encode()
+    return {"dot": _dot, "mermaid": _mermaid}[format](without_builtins(shown)).encode()
 
 
 def _json(graph: Graph, shown: Selection) -> bytes:

@@ -8,10 +8,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
 
+from msgspec import Struct
 from msgspec.structs import replace
 from rustworkx import PyDiGraph, bfs_layers, digraph_dijkstra_shortest_paths
 
-from regraft.asg.discovery import discover
+from regraft.asg.discovery import Discovery, discover
 from regraft.asg.files import ParsedFiles
 from regraft.asg.parsing import room_to_recurse
 from regraft.asg.resolve.edges import edges_of
@@ -24,9 +25,24 @@ from regraft.errors import RegraftError
 T = TypeVar("T")
 
 
+class Outline(Struct, frozen=True):
+    """All that an export needs. It takes long to find, and is quick to store."""
+
+    nodes: Sequence[Node]
+    edges: Sequence[Edge]
+    dangling: Sequence[Reference]
+    problems: Mapping[str, str]
+    # The paths of the sources that were not skipped.
+    files: Sequence[str]
+
+
 def build_graph(root: Path) -> "Graph":
-    found = discover(root)
-    return Graph(found.sources, ParsedFiles(found.problems, frozenset(found.opaque), root.resolve().name))
+    return graph_of_found(discover(root), root)
+
+
+def graph_of_found(found: Discovery, root: Path, outline: Outline | None = None) -> "Graph":
+    """With the `outline` of these very files, nothing is parsed until more than that is asked for."""
+    return Graph(found.sources, ParsedFiles(found.problems, frozenset(found.opaque), root.resolve().name), outline)
 
 
 def graph_of(sources: Iterable[Source]) -> "Graph":
@@ -55,22 +71,36 @@ def _building() -> Iterator[None]:
 class Graph:
     """Never changed: `updated` and `with_run` return another."""
 
-    def __init__(self, changed: Iterable[Source], before: ParsedFiles) -> None:
-        with _building():
-            self._files = files = before.including(changed)
-            self._program = program = Program(files.facts, files.sources, files.without_source, files.folder)
-            self.edges: Sequence[Edge] = [edge for file in files.facts for edge in edges_of(program, file)]
-            self.dangling: Sequence[Reference] = [
-                found for file in files.facts for found in References(program, file).dangling()
-            ]
-        self.sources: Mapping[str, Source] = files.sources
-        self.problems: Mapping[str, str] = files.problems
-        self._nodes = program.nodes.by_id
-        self.nodes: Sequence[Node] = tuple(self._nodes.values())
+    def __init__(self, changed: Iterable[Source], before: ParsedFiles, outline: Outline | None = None) -> None:
+        self._changed, self._before = {source.path: source for source in changed}, before
+        self.outline = outline = outline or self._find_outline()
+        self.nodes, self.edges, self.dangling = outline.nodes, outline.edges, outline.dangling
+        self.problems = outline.problems
+        known = before.sources | self._changed
+        self.sources: Mapping[str, Source] = {path: known[path] for path in outline.files}
+        self._nodes = {node.id: node for node in self.nodes}
         self._references: dict[str, list[Reference]] = {}
         self._by_line: dict[str, dict[int, Node]] = {}
         self._by_kinds: dict[tuple[tuple[EdgeKind, ...], bool], PyDiGraph[Node, Edge]] = {}
         self._covering: Mapping[str, Sequence[str]] = {}
+
+    def _find_outline(self) -> Outline:
+        files, program = self._files, self._program
+        with _building():
+            edges = [edge for file in files.facts for edge in edges_of(program, file)]
+            dangling = [found for file in files.facts for found in References(program, file).dangling()]
+        return Outline(tuple(program.nodes.by_id.values()), edges, dangling, files.problems, list(files.sources))
+
+    @cached_property
+    def _files(self) -> ParsedFiles:
+        with _building():
+            return self._before.including(self._changed.values())
+
+    @cached_property
+    def _program(self) -> Program:
+        files = self._files
+        with _building():
+            return Program(files.facts, files.sources, files.without_source, files.folder)
 
     @cached_property
     def digraph(self) -> "PyDiGraph[Node, Edge]":

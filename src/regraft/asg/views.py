@@ -21,6 +21,8 @@ class View(Struct, frozen=True):
     level: Level = "all"
     # Keep only the modules that import each other in a circle.
     cycles: bool = False
+    # Two nodes, named as for `focus`: keep what lies on a path from one to the other.
+    between: tuple[str, str] | None = None
 
 
 class Selection(Struct, frozen=True):
@@ -33,16 +35,40 @@ def select(graph: Graph, view: View) -> Selection:
         raise RegraftError("The depth of a view cannot be negative.")
     level = "module" if view.cycles else view.level
     shown = _cycles(graph) if view.cycles else _at_level(graph, level)
+    if view.between:
+        shown = _between(graph, shown, [_holder(graph, find_node(graph, name), level) for name in view.between])
     if view.focus is None:
         return shown
     centre = graph.reach([_holder(graph, find_node(graph, view.focus), level).id], "contains")
     neighbours = graph.digraph_of(shown.edges).to_undirected()
     layers = bfs_layers(neighbours, [graph.index(node.id) for node in centre])
     near = {graph.nodes[index].id for layer in layers[: view.depth + 1] for index in layer}
-    return Selection(
-        [node for node in shown.nodes if node.id in near],
-        [edge for edge in shown.edges if near.issuperset(_ends(edge))],
-    )
+    return _only(shown, near)
+
+
+def without_builtins(shown: Selection) -> Selection:
+    """Nearly every function calls `len` or `str`, which says nothing in a picture."""
+    return _only(shown, {node.id for node in shown.nodes if node.file or not node.id.startswith("builtins.")})
+
+
+def _only(shown: Selection, ids: set[str]) -> Selection:
+    edges = [edge for edge in shown.edges if ids.issuperset(_ends(edge))]
+    return Selection([node for node in shown.nodes if node.id in ids], edges)
+
+
+def _between(graph: Graph, shown: Selection, ends: Sequence[Node]) -> Selection:
+    """Either way round. A class or a module stands for all that is in it."""
+    uses = Selection(shown.nodes, [edge for edge in shown.edges if edge.kind != "contains"])
+    forwards, backwards = graph.digraph_of(uses.edges), graph.digraph_of(uses.edges)
+    backwards.reverse()
+    one, other = ([graph.index(node.id) for node in graph.reach([end.id], "contains")] for end in ends)
+    on_a_path: set[int] = set()
+    for starts, goals in ((one, other), (other, one)):
+        after = {index for layer in bfs_layers(forwards, starts) for index in layer}
+        on_a_path |= after.intersection(index for layer in bfs_layers(backwards, goals) for index in layer)
+    if not on_a_path:
+        raise RegraftError(f"The graph has no path between {ends[0].id} and {ends[1].id}.")
+    return _only(uses, {graph.nodes[index].id for index in on_a_path})
 
 
 def find_node(graph: Graph, name: str) -> Node:

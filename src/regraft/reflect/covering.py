@@ -1,6 +1,6 @@
 """Which tests run which nodes."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import PurePosixPath
 
 from rustworkx import bfs_layers
@@ -16,6 +16,17 @@ def tests_running(outcome: Outcome, nodes: Sequence[Node]) -> list[str]:
         for test, lines in outcome.trace.lines.items()
         if any(node.start_line <= line <= node.end_line for node in nodes for line in lines.get(node.file, ()))
     ]
+
+
+def tests_by_node(graph: Graph, results: Iterable[TestResult]) -> dict[str, list[TestResult]]:
+    """Under the id of the function that each is, with any parameters."""
+    ids = {(node.file, node.qualname): node.id for node in graph.nodes if node.kind == "function"}
+    found: dict[str, list[TestResult]] = {}
+    for result in results:
+        qualname = ".".join(result.id.partition("[")[0].split("::")[1:])
+        if id := ids.get((result.file, qualname)):
+            found.setdefault(id, []).append(result)
+    return found
 
 
 def files_loaded_by(graph: Graph, test_file: str) -> set[str]:

@@ -51,7 +51,7 @@ def _holds_python(path: Path) -> bool:
 
 
 class Access:
-    def __init__(self, repo: Path, interpreter: Interpreter, policy: Policy) -> None:
+    def __init__(self, repo: Path, interpreter: Interpreter, policy: Policy, lent: Iterable[Path]) -> None:
         self._repo, self._interpreter, self._policy = repo, interpreter, policy
         self._python_path = [_absolute(entry) for entry in os.environ.get("PYTHONPATH", "").split(os.pathsep) if entry]
         imported = [*self._python_path, *map(_absolute, (*interpreter.path, *interpreter.editable))]
@@ -65,7 +65,7 @@ class Access:
         }
         # The interpreter may be the repo's own, so a folder is not opened on its word alone.
         libraries = [path for path in imported if path in self._python_path or _holds_python(path)]
-        needed = [*installation, *git_folders(repo), *(path for path in libraries if path not in self._own)]
+        needed = [*installation, *lent, *git_folders(repo), *(path for path in libraries if path not in self._own)]
         needed += [Path("/etc/resolv.conf")] * policy.network
         self.allowed = [self._let_through(path) for path in policy.paths]
         self.readable = _outermost([*readable_with(needed), *self.allowed])

@@ -1,5 +1,6 @@
 """All that one session's workers have in common: the snapshot, the probe, and how a jailed process is started."""
 
+import shlex
 import shutil
 import subprocess
 from collections.abc import Sequence
@@ -16,6 +17,8 @@ from regraft.sandbox.backends.protocol import Backend, Jail
 from regraft.sandbox.bytecode import copy_bytecode
 from regraft.sandbox.describing import describe
 from regraft.sandbox.hidden import Hidden
+from regraft.sandbox.layout import layout_of
+from regraft.sandbox.lending import lend_pytest
 from regraft.sandbox.masking import mask_for
 from regraft.sandbox.policy import Policy
 from regraft.sandbox.snapshot import Snapshot
@@ -38,19 +41,24 @@ class Launcher:
         backend: Backend,
         folder: Path,
         deadline: float,
+        command: str,
     ) -> None:
         self.backend, self.policy, self.python = backend, policy, python
         self._given_repo, self._repo = repo.absolute(), repo.resolve()
-        self._pytest_args, self._folder = pytest_args, folder
+        self._pytest_args, self._folder, self._command = pytest_args, folder, command
         self._tools = folder / "tools"
         self._interpreter = describe(python, self._repo, self._install_probe(), backend, folder / "describing")
-        self._access = Access(self._repo, self._interpreter, policy)
+        self._lent = self._tools / "lent"
+        self.lends_pytest = not self._interpreter.has_pytest
+        lent = lend_pytest(self._interpreter, self._lent) if self.lends_pytest else []
+        self._access = Access(self._repo, self._interpreter, policy, lent)
         self.snapshot = Snapshot(
             self._repo, folder / "snapshot", backend, self._interpreter.site_folders, folder.parent, deadline
         )
         for path in sorted(self._access.allowed):
             self.snapshot.link(path)
-        code = self.snapshot.code()
+        self.layout = layout_of(self.snapshot, pytest_args, has_pytest=not lent)
+        code = "\n".join(self.snapshot.code.values())
         self.variables = Variables(policy.variables, code)
         allowed_files = [inner for path in self._access.allowed for inner in (path, path / ".env")]
         self.mask = mask_for([*self.snapshot.paths, *allowed_files], policy.variables, code)
@@ -62,7 +70,8 @@ class Launcher:
             blocks_network=backend.confines and not policy.network,
             mounts=backend.mounts,
         )
-        self._bytecode = folder / "bytecode" if self._interpreter.lacks_bytecode else None
+        lacks_bytecode = self._interpreter.lacks_bytecode([*self._interpreter.site_folders, self._lent])
+        self._bytecode = folder / "bytecode" if lacks_bytecode else None
         if self._bytecode:
             self._bytecode.mkdir()
         self._first_workspace: Workspace | None = None
@@ -86,6 +95,11 @@ class Launcher:
         shutil.copytree(Path(__file__).with_name("probe"), probe, ignore=shutil.ignore_patterns("__pycache__"))
         (self._tools / "site").mkdir()
         (probe / "redirect.py").rename(self._tools / "site/sitecustomize.py")
+        # A command says `python`, whatever the interpreter is called.
+        (self._tools / "bin").mkdir()
+        for name in ("python", "python3"):
+            (self._tools / "bin" / name).write_text(f'#!/bin/sh\nexec {shlex.quote(str(self.python))} "$@"\n')
+            (self._tools / "bin" / name).chmod(0o755)
         return probe
 
     def _make_mount_points(self, home: Path) -> None:
@@ -128,6 +142,9 @@ class Launcher:
             "memory_mb": self.policy.memory_mb,
             "environments": [str(folder.relative_to(self._repo)) for folder in self.snapshot.environments],
             "links": self.snapshot.links,
+            "tools": str(self._tools),
+            "command": self._command,
+            "layout": self.layout,
         }
 
     def _in_copy(self, argument: str, root: Path) -> str:

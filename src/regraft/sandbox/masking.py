@@ -18,7 +18,7 @@ from regraft.sandbox.secrets import env_file_values, forms_of, is_secret, named_
 _SHOWING: dict[type, tuple[str, ...]] = {
     Event: ("result", "failure", "reason", "watched"),
     TestResult: ("failure", "samples"),
-    Failure: ("message", "frames", "compared", "cause"),
+    Failure: ("message", "frames", "compared", "cause", "response"),
     Frame: ("values",),
     Call: ("arguments", "returned", "raised", "values"),
     Sample: ("arguments", "returned", "printed", "changed"),

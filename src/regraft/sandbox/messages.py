@@ -37,7 +37,13 @@ class Job(Struct, frozen=True, kw_only=True):
     # The files that differ from those that the server started on.
     changed: tuple[str, ...] = ()
     trace: bool = False
+    # After this long, the rest runs plainly.
+    trace_seconds: float | None = None
     calls: bool = False
+    # Whether a failure comes with the last error that a library caught from the repo's code.
+    catches: bool = False
+    # Which part of the test files to take, and of how many.
+    share: tuple[int, int] = (0, 1)
     watch: tuple[str, int, int] | None = None
     sampled: Functions = {}
     # Whether the sampled calls are also made with varied arguments.
@@ -66,6 +72,7 @@ class Event(Struct, frozen=True):
         "configured",  # test_paths, test_patterns, measures_coverage
         "collected",  # count
         "absent",  # id, collects: it was asked for, and is no test
+        "untraced",  # the time for tracing is up
         "finished",
         "abandoned",
         "invalid",  # failure: a changed file does not compile

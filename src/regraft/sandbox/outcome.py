@@ -1,8 +1,10 @@
 """What a test run reports. Paths inside the repo are relative to it, with forward slashes."""
 
+from collections.abc import Iterable
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 Status = Literal["passed", "failed", "skipped", "xfailed", "crashed", "hung"]
 Lines = dict[str, tuple[int, ...]]
@@ -12,6 +14,8 @@ Calls = tuple[tuple[str, int, str, int], ...]
 STARTUP = "<startup>"
 # The id of the result that stands for pytest exiting with a failure though no test failed.
 SESSION = "<session>"
+# The id of the result that stands for the user's command.
+COMMAND = "<command>"
 # The error of a test that was stopped while it waited, and used next to no CPU time.
 WAITING = "StillWaiting"
 # In place of a secret.
@@ -44,6 +48,8 @@ class Failure(Struct, frozen=True):
     compared: tuple[str, str] | None = None
     # What was being handled when this was raised.
     cause: "Failure | None" = None
+    # The status and body of an HTTP response that the test held.
+    response: str = ""
 
 
 class Sample(Struct, frozen=True):
@@ -115,6 +121,20 @@ class Trace(Struct, frozen=True):
     turns: dict[str, Lines] = {}
     # Those made on import and collection, each from the nearest frame in the repo.
     import_calls: Calls = ()
+    # Whether the suite was too long to trace every test.
+    is_partial: bool = False
+
+    def __or__(self, other: "Trace") -> "Trace":
+        files = self.import_lines.keys() | other.import_lines.keys()
+        imports = {file: {*self.import_lines.get(file, ()), *other.import_lines.get(file, ())} for file in files}
+        return Trace(
+            self.lines | other.lines,
+            {file: tuple(sorted(imports[file])) for file in sorted(files)},
+            tuple(sorted({*self.calls, *other.calls})),
+            self.turns | other.turns,
+            tuple(sorted({*self.import_calls, *other.import_calls})),
+            self.is_partial or other.is_partial,
+        )
 
 
 class Outcome(Struct, frozen=True):
@@ -141,6 +161,11 @@ class Outcome(Struct, frozen=True):
     @property
     def passed(self) -> frozenset[str]:
         return frozenset(result.id for result in self.results if result.status == "passed")
+
+    def updated(self, results: Iterable[TestResult]) -> "Outcome":
+        """With other results for some of its tests."""
+        newer = {result.id: result for result in results}
+        return replace(self, results=tuple(newer.get(result.id, result) for result in self.results))
 
 
 class Call(Struct, frozen=True):

@@ -7,11 +7,15 @@ from collections import deque
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
+from functools import reduce
 from itertools import islice
 from math import inf
+from operator import or_
 from pathlib import Path
 from typing import Self
 from weakref import WeakValueDictionary
+
+from msgspec.structs import replace
 
 from regraft.errors import RegraftError
 from regraft.sandbox.isolation import choose_backend
@@ -23,6 +27,7 @@ from regraft.sandbox.policy import Policy
 from regraft.sandbox.quoting import Quoter
 from regraft.sandbox.scratch import scratch_folder, sweep
 from regraft.sandbox.server import Deadline
+from regraft.sandbox.transcript import OnFailure, Transcript
 from regraft.sandbox.trial import Trial, Trials
 from regraft.sandbox.worker import Worker
 from regraft.sandbox.workspace import Files
@@ -47,7 +52,14 @@ class Sandbox:
     """
 
     def __init__(
-        self, repo: Path, python: Path, pytest_args: Sequence[str], policy: Policy, scratch: Path, deadline: float = inf
+        self,
+        repo: Path,
+        python: Path,
+        pytest_args: Sequence[str],
+        policy: Policy,
+        scratch: Path,
+        deadline: float = inf,
+        command: str = "",
     ) -> None:
         if not repo.is_dir():
             raise RegraftError(f"{repo} is not a folder.")
@@ -67,13 +79,13 @@ class Sandbox:
             try:
                 sweep(scratch)
                 folder = stack.enter_context(scratch_folder(scratch))
-                self._launcher = Launcher(repo, python, pytest_args, policy, backend, folder, deadline)
+                self._launcher = Launcher(repo, python, pytest_args, policy, backend, folder, deadline, command)
             except OSError as error:
                 raise RegraftError(f"The repo could not be copied to {scratch}: {error.strerror or error}.") from error
             stack.callback(self._launcher.close)
             stack.callback(self._close_workers)
             self._cleanup = stack.pop_all()
-        self.hidden = self._launcher.hidden
+        self.hidden, self.lends_pytest = self._launcher.hidden, self._launcher.lends_pytest
         self._quoter = Quoter(self._launcher.snapshot.folder / self._launcher.snapshot.place)
 
     def __enter__(self) -> Self:
@@ -91,7 +103,10 @@ class Sandbox:
         *,
         tests: Sequence[str] | None = None,
         trace: bool = False,
+        trace_seconds: float | None = None,
+        on_failure: OnFailure | None = None,
         calls: bool = False,
+        catches: bool = False,
         notice: bool = False,
         faked: Sequence[str] = (),
         coverage: bool = False,
@@ -109,30 +124,49 @@ class Sandbox:
             limit=limits.unknown,
             limits=limits.fresh(),
             trace=trace or calls,
+            trace_seconds=trace_seconds,
             calls=calls,
+            catches=catches,
             known_ids=limits.known_ids(tests),
             notice=notice,
             coverage=coverage,
         )
-        until = self._deadline(deadline)
-        with self._worker(until) as worker:
-            started = time.monotonic()
-            transcript = worker.run_fresh(files, job, until, faked)
-            seconds = time.monotonic() - started
+        until, started = self._deadline(deadline), time.monotonic()
+        shares = self.lanes if self._launcher.layout.is_parallel and tests is None and not coverage else 1
+
+        def run_share(share: int) -> Transcript:
+            with self._worker(until) as worker:
+                return worker.run_fresh(files, replace(job, share=(share, shares)), until, faked, on_failure)
+
+        with ThreadPoolExecutor(shares, "regraft-share") as pool:
+            others = [pool.submit(run_share, share) for share in range(1, shares)]
+            try:
+                transcripts = [run_share(0), *(other.result() for other in others)]
+            finally:
+                until.at = -inf  # After an interrupt, the other shares are not waited for.
+        seconds, transcript = time.monotonic() - started, transcripts[0]
         with self._lock:
             self.fresh_runs += 1
-        results = {result.id: result for result in (*transcript.collectors.values(), *transcript.answers())}
+        results = {result.id: result for each in transcripts for result in (*each.collectors.values(), *each.answers())}
         if not results and tests is None:
-            raise RegraftError("pytest found no tests; run regraft where they are, or name them after --.")
+            raise RegraftError(
+                "No tests were found. Run regraft where they are, name them after --, or give it a crashing --command."
+            )
         return Outcome(
             tuple(self._quoter.result(result, files) for result in results.values()),
             seconds,
-            transcript.trace,
+            reduce(or_, (each.trace for each in transcripts)),
             test_paths=transcript.configuration.test_paths,
             test_patterns=transcript.configuration.test_patterns,
             measures_coverage=transcript.configuration.measures_coverage,
             variables=tuple(sorted(self._launcher.variables.asked)),
         )
+
+    def rest(self) -> None:
+        """Before a long run, which needs the memory more than the idle servers do."""
+        with self._lock:
+            for worker in self._idle:
+                worker.rest()
 
     def can_change(self, path: str) -> bool:
         """Large files and folders of data are read where they lie."""

@@ -5,6 +5,7 @@ import shutil
 import time
 from codecs import BOM_UTF8
 from contextlib import suppress
+from functools import cached_property
 from math import inf
 from pathlib import Path
 
@@ -26,6 +27,8 @@ _NEVER_WRITTEN = {".git", ".hg", "node_modules"}
 # A file, or a folder with no Python in it, is read where it lies if it is past either of these.
 LARGE_BYTES = 64 << 20
 LARGE_COUNT = 2000
+# Each shared folder is a mount for every process, which costs about as much as copying this many files.
+_WORTH_SHARING = 40
 
 
 def check_copying_time(deadline: float) -> None:
@@ -47,7 +50,9 @@ class Snapshot:
         # Links that stay inside the repo, and where they end; all relative to it.
         self.links: dict[str, str] = {}
         self.code_folders: set[Path] = set()
-        self.paths = self._survey(repo)[0]
+        self._scratch_name = str(scratch)
+        self._data_folders: dict[Path, list[str]] = {}
+        self.paths = [Path(path) for path in self._with_fewer_data(self._survey(repo)[0])]
         for part in (self.place, "home", "tmp"):
             (folder / part).mkdir(parents=True)
         (folder / "copy/pytest.ini").write_text("[pytest]\n")  # pytest looks no further up.
@@ -56,12 +61,16 @@ class Snapshot:
             with suppress(PermissionError, FileNotFoundError):  # The tests could not read it either.
                 self._copy(path, folder / self.place / path.relative_to(repo))
 
-    def code(self) -> str:
-        """All of its Python, as one text."""
-        copies = (self.folder / self.place / path.relative_to(self.repo) for path in self.paths if path.suffix == ".py")
-        return "\n".join(
-            path.read_text("utf-8", "replace") for path in copies if path.is_file() and not path.is_symlink()
-        )
+    @cached_property
+    def code(self) -> dict[str, str]:
+        """All of its Python, by path."""
+        paths = (path.relative_to(self.repo).as_posix() for path in self.paths if path.suffix == ".py")
+        copies = {path: self.folder / self.place / path for path in paths}
+        return {
+            path: copy.read_text("utf-8", "replace")
+            for path, copy in copies.items()
+            if copy.is_file() and not copy.is_symlink()
+        }
 
     def link(self, path: Path) -> None:
         """Makes a path that tests may read appear in their home too, or beside the copy, if that is where it lies."""
@@ -74,33 +83,51 @@ class Snapshot:
                         place.parent.mkdir(parents=True, exist_ok=True)
                         place.symlink_to(inner)
 
-    def _survey(self, folder: Path) -> tuple[list[Path], int]:
-        """What goes in the copy, parents first, and its size."""
+    def _survey(self, folder: Path) -> tuple[list[str], int]:
+        """What goes in the copy, parents first, and its size. Plain strings, as most may turn out to be shared."""
         check_copying_time(self._deadline)
-        found: list[Path] = []
+        found: list[str] = []
         size = 0
-        for path in self._entries(folder):
-            found.append(path)
-            if path.is_symlink():
+        for entry in self._entries(folder):
+            found.append(entry.path)
+            if entry.is_symlink():
                 continue
-            inside, its_size = self._survey_folder(path) if path.is_dir() else ([], path.stat().st_size)
-            has_code = path.suffix == ".py" or path in self.code_folders
+            if entry.is_dir():
+                inside, its_size = self._survey_folder(Path(entry))
+                has_code = Path(entry) in self.code_folders
+            else:
+                inside, its_size, has_code = [], entry.stat().st_size, entry.name.endswith(".py")
             if has_code:
                 self.code_folders.add(folder)
-            if self._backend.confines and not has_code and (its_size > LARGE_BYTES or len(inside) > LARGE_COUNT):
-                self.shared = [other for other in self.shared if path not in other.parents] + [path]
-            else:
-                found += inside
-                size += its_size
+            elif self._backend.confines and (its_size > LARGE_BYTES or len(inside) > LARGE_COUNT):
+                self._share(Path(entry))
+                continue
+            elif len(inside) >= _WORTH_SHARING:
+                self._data_folders[Path(entry)] = inside
+            found += inside
+            size += its_size
         return found, size
 
-    def _entries(self, folder: Path) -> list[Path]:
-        with suppress(PermissionError):
-            paths = (path for path in folder.iterdir() if path.name not in _CACHES and path != self._scratch)
-            return [path for path in paths if path.is_symlink() or path.is_file() or path.is_dir()]
+    def _share(self, path: Path) -> None:
+        self.shared = [other for other in self.shared if path not in other.parents] + [path]
+        self._data_folders = {other: its for other, its in self._data_folders.items() if path not in other.parents}
+
+    def _with_fewer_data(self, paths: list[str]) -> list[str]:
+        """Many middling folders of data cost as much as one large one, so the largest are shared too."""
+        left_out: set[str] = set()
+        while self._backend.confines and self._data_folders and len(paths) - len(left_out) > 2 * LARGE_COUNT:
+            largest = max(self._data_folders, key=lambda folder: len(self._data_folders[folder]))
+            left_out.update(self._data_folders.pop(largest))
+            self._share(largest)
+        return [path for path in paths if path not in left_out]
+
+    def _entries(self, folder: Path) -> list[os.DirEntry[str]]:
+        with suppress(PermissionError), os.scandir(folder) as entries:
+            kept = (entry for entry in entries if entry.name not in _CACHES and entry.path != self._scratch_name)
+            return [entry for entry in kept if entry.is_symlink() or entry.is_file() or entry.is_dir()]
         return []
 
-    def _survey_folder(self, path: Path) -> tuple[list[Path], int]:
+    def _survey_folder(self, path: Path) -> tuple[list[str], int]:
         markers = (path / "pyvenv.cfg", path / "conda-meta")
         is_environment = path in self._site_folders or any(os.access(marker, os.F_OK) for marker in markers)
         if is_environment:

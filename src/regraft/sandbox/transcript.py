@@ -1,6 +1,7 @@
 """What became of one job, over as many processes as it took. Only a test that the probe saw pass has passed."""
 
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -11,12 +12,15 @@ from regraft.sandbox.messages import Event, Job
 from regraft.sandbox.outcome import STARTUP, Call, Failure, Lines, TestResult, Trace
 from regraft.sandbox.server import Deadline, Server
 
+# Is given the id of each test that fails once tracing has stopped, while the rest still run.
+OnFailure = Callable[[str], None]
 _NOT_RUN = Failure("NotRun", "pytest did not collect this test")
 
 
 class Transcript:
-    def __init__(self, job: Job, root: Path) -> None:
-        self._job, self._root = job, root
+    def __init__(self, job: Job, root: Path, on_failure: OnFailure | None = None) -> None:
+        self._job, self._root, self._on_failure = job, root, on_failure
+        self._is_untraced = False
         # Collectors that failed or were skipped, and what stands for each test, in the order run.
         self.collectors: dict[str, TestResult] = {}
         self.tests: list[TestResult] = []
@@ -48,7 +52,7 @@ class Transcript:
     def trace(self) -> Trace:
         import_lines = {file: tuple(sorted(lines)) for file, lines in self._import_lines.items()}
         calls, import_calls = tuple(sorted(self._calls)), tuple(sorted(self._import_calls))
-        return Trace(self._lines, import_lines, calls, self._turns, import_calls)
+        return Trace(self._lines, import_lines, calls, self._turns, import_calls, self._is_untraced)
 
     def follow(self, server: Server, deadline: Deadline) -> None:
         """Has the server do what is left of the job, until that is done or its process dies."""
@@ -83,7 +87,8 @@ class Transcript:
         hangs = (r.failure for r in (*self.tests, *self.collectors.values()) if r.status == "hung" and r.failure)
         stacks = ([frame for frame in failure.frames if frame.in_repo] for failure in hangs)
         hung_in = tuple({(frames[-1].file, frames[-1].function) for frames in stacks if frames})
-        return replace(self._job, done=len(self.tests), uncollectable=tuple(self.collectors), hung_in=hung_in)
+        rest = replace(self._job, done=len(self.tests), uncollectable=tuple(self.collectors), hung_in=hung_in)
+        return replace(rest, trace=False) if self._is_untraced else rest
 
     def _note(self, event: Event) -> None:
         match event.event:
@@ -113,6 +118,8 @@ class Transcript:
             self.collectors[result.id] = result
         else:
             self.tests.append(result)
+        if self._on_failure and self._is_untraced and result.status == "failed":
+            self._on_failure(result.id)
 
     def _absent(self, id: str) -> TestResult:
         """A test that did not run shares the fate of whatever should have collected it."""
@@ -127,9 +134,10 @@ class Transcript:
         return TestResult(id, "failed", file=file, failure=_NOT_RUN)
 
     def _note_trace(self, event: Event) -> None:
+        self._is_untraced |= event.event == "untraced"
         self._calls.update(event.calls)
         self._import_calls.update(event.import_calls)
-        if event.result and (self._job.trace or event.lines):
+        if event.result and (self._job.trace or event.lines) and not self._is_untraced:
             self._lines[event.result.id] = event.lines
         if event.result and event.turns:
             self._turns[event.result.id] = event.turns

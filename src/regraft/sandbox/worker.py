@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from regraft.sandbox.launcher import Launcher
 from regraft.sandbox.messages import Job
 from regraft.sandbox.server import Deadline, Server
-from regraft.sandbox.transcript import Transcript
+from regraft.sandbox.transcript import OnFailure, Transcript
 from regraft.sandbox.workspace import Files
 
 # On macOS, system libraries do not survive a fork.
@@ -34,12 +34,18 @@ class Worker:
         self._close_servers()
         self._workspace.close()
 
-    def run_fresh(self, files: Files, job: Job, deadline: Deadline, faked: Sequence[str] = ()) -> Transcript:
+    def rest(self) -> None:
+        """Gives back the memory of the servers that have collected."""
+        self._close_collected()
+
+    def run_fresh(
+        self, files: Files, job: Job, deadline: Deadline, faked: Sequence[str] = (), on_failure: OnFailure | None = None
+    ) -> Transcript:
         """In a process started for it. `faked` are variables to give a made-up value."""
         self._workspace.reset()
         if self._workspace.adopted:
             self._close_collected()
-        transcript = self._transcript(job)
+        transcript = self._transcript(job, on_failure)
         while not transcript.complete:
             self._lay(files)
             with closing(Server(self._launcher, self._workspace, "fresh", faked)) as server:
@@ -95,8 +101,8 @@ class Worker:
         self._collected[scope] = server
         return server
 
-    def _transcript(self, job: Job) -> Transcript:
-        return Transcript(job, self._launcher.root(self._workspace))
+    def _transcript(self, job: Job, on_failure: OnFailure | None = None) -> Transcript:
+        return Transcript(job, self._launcher.root(self._workspace), on_failure)
 
     def _rebase(self, base: Files) -> None:
         variables = self._launcher.variables.asked

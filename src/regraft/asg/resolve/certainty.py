@@ -95,9 +95,9 @@ class Certainty:
             return False
         if type(owner) is Object and not owner.instance and hasattr(type, name):
             return False
-        bases = [base for member in self._classes.family(owner.type, exact) for base in self._classes.order(member)]
+        bases = self._classes.relatives(owner.type, exact)
         if type(owner) is Parent:
-            bases = [base for base in bases if base is not owner.type]
+            bases.discard(owner.type)
         return self._opened.isdisjoint(bases) and not any(_may_have(base, name) for base in bases)
 
     def callee(self, call: CallSite) -> Function | None:

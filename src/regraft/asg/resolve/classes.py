@@ -60,6 +60,7 @@ class Classes:
                 if isinstance(ancestor, Class):
                     self.descendants.setdefault(ancestor, []).append(defined)
         self.is_declared = cache(self._is_declared)
+        self._mixing = cache(self._find_mixing)
         self._related = cache(self._find_related)
         self.lookup = cache(self._lookup)
         self.lookup_after = cache(self._lookup_after)
@@ -117,8 +118,13 @@ class Classes:
             self._orders[defined] = [defined, *(base for base in merged if base is not defined)]
         return self._orders[defined]
 
-    def family(self, defined: Class, exact: bool) -> list[Class]:
-        return [defined] if exact else [defined, *self.descendants.get(defined, ())]
+    def relatives(self, defined: Class, exact: bool) -> set[Base]:
+        """Every class that an instance may get an attribute from."""
+        return set(self.order(defined)) if exact else self._related(defined).union(self.order(defined))
+
+    def _find_mixing(self, defined: Class) -> list[Class]:
+        """Its subclasses with several bases. Any other has its base's order, so only these bring in new classes."""
+        return [member for member in self.descendants.get(defined, ()) if len(member.bases) > 1]
 
     def _lookup(self, defined: Class, name: str, exact: bool, instance: bool) -> tuple[Variable, ...]:
         """The variables that the attribute may be: the class's own first, then, unless `exact`, its subclasses'."""
@@ -131,16 +137,21 @@ class Classes:
         others = self._related(defined) & self._having[name]
         if not others:
             return own
-        affected = (member for member in self.descendants[defined] if not others.isdisjoint(self._orders[member]))
+        affected = (member for member in self.descendants[defined] if self._may_differ(member, others))
         found = (variable for member in affected for variable in self._along(self.order(member), name, instance))
         return tuple(dict.fromkeys((*own, *found)))
 
+    def _may_differ(self, member: Class, having: set[Base]) -> bool:
+        """From its base. One with a single base finds what that does, unless it has the name itself."""
+        return member in having or (len(member.bases) > 1 and not having.isdisjoint(self._orders[member]))
+
     def _find_related(self, defined: Class) -> set[Base]:
-        return {base for member in self.descendants[defined] for base in self.order(member)} - set(self.order(defined))
+        mixed_in = {base for member in self._mixing(defined) for base in self.order(member)}
+        return mixed_in.union(self.descendants.get(defined, ())).difference(self.order(defined))
 
     def _lookup_after(self, defined: Class, name: str, exact: bool) -> tuple[Variable, ...]:
         """What `super().name` may be. A subclass can put other classes next in the order."""
-        orders = (self.order(member) for member in self.family(defined, exact))
+        orders = (self.order(member) for member in (defined, *(() if exact else self._mixing(defined))))
         found = (self._along(order[order.index(defined) + 1 :], name) for order in orders)
         return tuple(dict.fromkeys(variable for variables in found for variable in variables))
 

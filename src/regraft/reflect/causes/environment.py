@@ -17,6 +17,7 @@ from regraft.reflect.causes.moved_modules import moves
 from regraft.reflect.causes.requirements import is_required
 from regraft.reflect.causes.unfinished import is_under_test
 from regraft.reflect.causes.upgrades.reaching import python_that_removed
+from regraft.sandbox.environments import install_command
 from regraft.sandbox.hidden import NEEDS_NETWORK
 from regraft.sandbox.outcome import SESSION, WAITING, Failure, Frame, TestResult
 
@@ -47,7 +48,7 @@ class _Setting:
     repo: Path | None
 
     def install(self, *words: str) -> str:
-        return "`" + shlex.join([str(self.python or "python"), "-m", "pip", "install", *words]) + "`"
+        return f"`{install_command(self.python, *words) if self.python else shlex.join(['pip', 'install', *words])}`"
 
 
 def environment_fault(
@@ -61,7 +62,7 @@ def environment_fault(
         return f"No test fails, but the session does ({result.failure.message}): run pytest to see what it objects to."
     setting = _Setting(graph, python, repo)
     for failure in _deciding(result):
-        for tell in (_limit, _package, _optional_package, _plugin, _network, _variable, _program, _path):
+        for tell in (_limit, _package, _optional_package, _plugin, _network, _variable, _program, _path, _keyboard):
             if sentence := tell(setting, failure):
                 return sentence
     return None
@@ -212,6 +213,12 @@ def _path(setting: _Setting, failure: Failure) -> str | None:
         return f"A test uses {path}, which the sandbox holds back: pass {option} to let it be read."
     # A file that is missing outside the sandbox too was not hidden by it.
     return f"A test needs {path}, which the sandbox hides: pass {option}." if os.access(path, os.F_OK) else None
+
+
+def _keyboard(_: _Setting, failure: Failure) -> str | None:
+    if failure.error == "EOFError" and any("input(" in frame.code for frame in failure.frames[-1:]):
+        return "It waits for the keyboard. Give it its input from a file, as in --command 'python main.py < input.txt'."
+    return None
 
 
 def _raised_in(failure: Failure) -> str:

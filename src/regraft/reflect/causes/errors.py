@@ -51,6 +51,17 @@ _ADVICE = re.compile(
     r"(?i:\b(?:use|renamed to|renamed|replaced (?:by|with)|in favou?r of|moved to|did you mean:?|alias (?:for|of))"
     r"(?: the| builtin| new| method| function| parameter| argument| keyword)*) [`'\"]*(?P<name>[A-Za-z_][\w.:]*\w)"
 )
+_OFFER = re.compile(
+    r"(?i)\b(?:did you mean|choices are|(?:must be|expected) one of|(?:valid|available|allowed)(?: \w+)?(?: are|:))"
+    r"(?P<names>[^?\n]*)"
+)
+_INVALID_FIELD = re.compile(
+    r"""["']loc["']: ?[\[(][^\])]*?["'](\w+)["'],?[\])]"""  # FastAPI
+    r"""|^(?:\S+\.)?(\w+)\n  \S"""  # pydantic
+    r"""|["'](\w+)["']: ?\[(?:["']|ErrorDetail)"""  # forms and serializers
+    r"""|constraint failed: \w+\.(\w+)""",
+    re.MULTILINE,
+)
 _SYSTEM_LIBRARY = re.compile(r"(\S+\.so[.\d]*): cannot open shared object file")
 
 
@@ -73,6 +84,28 @@ def chained(result: TestResult) -> Iterator[Failure]:
     while failure:
         yield failure
         failure = failure.cause
+
+
+def behind_the_status(failure: Failure) -> Failure:
+    """The error that a web framework turned into the status which a test then objected to, or else the failure."""
+    is_about_a_status = failure.response or any("status" in frame.code for frame in failure.frames[-1:])
+    return failure.cause if failure.cause and is_about_a_status else failure
+
+
+def invalid_fields(failure: Failure) -> list[str]:
+    """Those that pydantic, a form or a serializer refused."""
+    is_refusal = "Validation" in failure.error or "IntegrityError" in failure.error
+    text = f"{failure.message if is_refusal else ''}\n{failure.response}"
+    return [name for found in _INVALID_FIELD.finditer(text) for name in found.groups() if name]
+
+
+def offered_names(failure: Failure) -> tuple[str, list[str]]:
+    """A name that is wrong, and those that the error offers in its place."""
+    wrong, offer = re.search(r"['\"](\w+)['\"]", failure.message), _OFFER.search(failure.message)
+    if not (wrong and offer and wrong.start() < offer.start()):
+        return "", []
+    names = re.findall(r"[A-Za-z_][\w.]*\w|[A-Za-z]", offer["names"])
+    return wrong[1], [name for name in names if name not in ("or", "and", "instead")]
 
 
 def absences(failure: Failure) -> list[Absence]:
@@ -156,7 +189,8 @@ def missing_system_library(failure: Failure) -> str:
 
 
 def is_unknown_to_the_shell(failure: Failure) -> bool:
-    return failure.error == "CalledProcessError" and "exit status 127" in failure.message
+    is_of_a_shell = failure.error in ("CalledProcessError", "CommandFailed")
+    return is_of_a_shell and bool(re.search(r"exit(s with| status) 127\b", failure.message))
 
 
 def is_denied(failure: Failure) -> bool:

@@ -9,17 +9,17 @@ from typing import Annotated
 import typer
 
 from regraft.errors import RegraftError
-from regraft.reflect.cli import doctor, inspecting, repairing, reviewing
+from regraft.reflect.cli import agents, doctor, inspecting, repairing, reviewing
 from regraft.reflect.cli.output import fail, print_json
 from regraft.reflect.cli.signals import Stopped, stop_by_unwinding
 
-_TAKE_PYTEST_ARGS = ("repair", "locate", "graph")
+_TAKE_PYTEST_ARGS = ("repair", "locate", "graph", "check", "mcp")
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode="markdown")
 for _command in (
-    *(repairing.repair, repairing.resume, inspecting.locate, inspecting.graph),
+    *(repairing.repair, repairing.resume, inspecting.locate, inspecting.graph, inspecting.affected),
     *(reviewing.runs, reviewing.show, reviewing.report, reviewing.approve, reviewing.reject, reviewing.undo),
-    *(reviewing.clean, doctor.doctor),
+    *(agents.check, agents.mcp, reviewing.clean, doctor.doctor),
 ):
     app.command()(_command)
 

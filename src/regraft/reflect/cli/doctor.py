@@ -13,14 +13,14 @@ from regraft.reflect.cli.output import print_lines
 from regraft.reflect.report.text import counted, shown
 
 
-def doctor(path: options.Repo = Path(), python: options.Python = None, backend: options.Backend = "auto") -> None:
+def doctor(path: options.Repo = None, python: options.Python = None, backend: options.Backend = "auto") -> None:
     """Check the interpreter, the sandbox and the model, and say how to mend what is missing."""
-    from regraft.reflect.engine.home import repo_root
+    from regraft.reflect.engine.project import repo_at
     from regraft.reflect.model.health import describe_llama, describe_model
 
     checks: dict[str, Callable[[], str]] = {
         "sandbox": lambda: _sandbox(backend),
-        "interpreter": lambda: _interpreter(repo_root(path), python, backend),
+        "interpreter": lambda: _interpreter(repo_at(path), python, backend),
         "llama.cpp": describe_llama,
         "model": describe_model,
         "disk": _disk,
@@ -46,7 +46,7 @@ def _sandbox(backend: options.BackendName) -> str:
 def _interpreter(repo: Path, given: str | None, backend: options.BackendName) -> str:
     """Proved by a test of our own, so that none of the repo's code runs."""
     from regraft.reflect.engine.home import scratch
-    from regraft.sandbox.interpreter import find_python
+    from regraft.sandbox.environments import find_python
     from regraft.sandbox.policy import Policy
     from regraft.sandbox.session import Sandbox
 
@@ -55,9 +55,10 @@ def _interpreter(repo: Path, given: str | None, backend: options.BackendName) ->
         Path(folder, "test_doctor.py").write_text("def test_doctor(): pass\n")
         with Sandbox(Path(folder).resolve(), python, (), Policy(backend=backend), scratch()) as sandbox:
             outcome = sandbox.run({})
+    pytest = "regraft's pytest, as it has none," if sandbox.lends_pytest else "pytest"
     if not outcome.passed:
         raise RegraftError(f"pytest fails even on an empty test: try `{shlex.quote(str(python))} -m pytest --version`.")
-    return f"{python} runs pytest in the sandbox"
+    return f"{python} runs {pytest} in the sandbox"
 
 
 def _disk() -> str:

@@ -13,8 +13,9 @@ from regraft.asg.diff import exact_diff
 from regraft.errors import RegraftError
 from regraft.reflect.cli.output import fail, print_json, print_lines
 from regraft.reflect.cli.signals import Stopped
-from regraft.reflect.engine import approval, home
+from regraft.reflect.engine import approval
 from regraft.reflect.engine.history import finish_interrupted_writes
+from regraft.reflect.engine.project import from_the_top, repo_at
 from regraft.reflect.engine.run import Run, forked, opened, started
 from regraft.reflect.engine.settings import repair_settings
 from regraft.reflect.report import terminal
@@ -38,9 +39,9 @@ class Wishes:
             )
 
 
-def drive_new(path: Path, options: Mapping[str, Any], wishes: Wishes) -> None:
-    repo = home.repo_root(path)
-    settings = repair_settings(repo, options)
+def drive_new(path: Path | None, options: Mapping[str, Any], wishes: Wishes) -> None:
+    repo = repo_at(path)
+    settings = repair_settings(repo, from_the_top(repo, path, options))
     with Progress() as progress:
         finish_interrupted_writes(repo, progress)
         with started(repo, settings, progress) as run:
@@ -124,7 +125,7 @@ def _wants_the_tests_updated(run: Run) -> bool:
 def _with_new_budgets(run: Run) -> dict[str, Any]:
     settings, spent = run.state.settings, run.state.spent
     return {
-        "max_seconds": settings.max_seconds + spent.seconds,
+        "max_seconds": run.state.max_seconds + spent.seconds,
         "max_tokens": settings.max_tokens + spent.tokens.total,
         "max_answers": settings.max_answers + spent.answers,
     }

@@ -10,12 +10,17 @@ if TYPE_CHECKING:
 
 _MODEL, _BUDGETS, _SANDBOX = "Model", "Budgets", "Sandbox"
 
-Repo = Annotated[Path, Argument(metavar="PATH", help="The repo's top folder.")]
+Repo = Annotated[
+    Path | None, Argument(metavar="PATH", help="The repo's top folder. Default: found from where you are.")
+]
 RunId = Annotated[str, Argument(metavar="RUN", help="A run, as `regraft runs` names it.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON object, errors included.")]
 Python = Annotated[
     str | None,
-    Option(metavar="EXE", help="The repo's interpreter. Default: its .venv, the active environment, or regraft's own."),
+    Option(metavar="EXE", help="The repo's interpreter. Default: that of its environment."),
+]
+Command = Annotated[
+    str | None, Option(metavar="CMD", help="A shell command that crashes. It counts as one more failing test.")
 ]
 Apply = Annotated[bool, Option("--apply", help="Approve the patch in advance.")]
 PatchFile = Annotated[Path | None, Option("--patch", metavar="FILE", help="Also write the patch, for `git apply`.")]
@@ -34,12 +39,25 @@ ModelName = Annotated[
     Option(metavar="NAME", help="The model on that server. Its key is REGRAFT_API_KEY.", rich_help_panel=_MODEL),
 ]
 MaxSeconds = Annotated[
-    float | None, Option(metavar="N", help="Time once the model is on disk. Default: 300.", rich_help_panel=_BUDGETS)
+    float | None,
+    Option(
+        metavar="N",
+        help="Time once the model is ready. Default: 300, or more for a long suite.",
+        rich_help_panel=_BUDGETS,
+    ),
 ]
 MaxTokens = Annotated[
     int | None, Option(metavar="N", help="Tokens sent and generated. Default: 100000.", rich_help_panel=_BUDGETS)
 ]
 MaxAnswers = Annotated[int | None, Option(metavar="N", help="Model answers. Default: 24.", rich_help_panel=_BUDGETS)]
+Thorough = Annotated[
+    bool,
+    Option(
+        "--thorough",
+        help="Ask the model until a budget is spent, however little is expected.",
+        rich_help_panel=_BUDGETS,
+    ),
+]
 # Not imported from the sandbox, which refuses to load on Windows, where --help must still work.
 BackendName = Literal["auto", "bubblewrap", "landlock", "sandbox-exec", "none"]
 Backend = Annotated[

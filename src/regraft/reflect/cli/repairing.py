@@ -1,6 +1,5 @@
 """The commands that move a run: repair and resume."""
 
-from pathlib import Path
 from typing import Annotated, Literal
 
 from typer import Context, Option
@@ -12,8 +11,9 @@ _EXPERIMENTS = "Experiments"
 
 def repair(
     context: Context,
-    path: options.Repo = Path(),
+    path: options.Repo = None,
     python: options.Python = None,
+    command: options.Command = None,
     apply: options.Apply = False,
     patch: options.PatchFile = None,
     hint: options.Hint = None,
@@ -24,6 +24,7 @@ def repair(
     max_seconds: options.MaxSeconds = None,
     max_tokens: options.MaxTokens = None,
     max_answers: options.MaxAnswers = None,
+    thorough: options.Thorough = False,
     backend: options.Backend = "auto",
     allow_network: options.AllowNetwork = False,
     allow_env: options.AllowEnv = None,
@@ -50,6 +51,8 @@ def repair(
     settings = {
         "python": python,
         "pytest_args": context.obj or None,
+        "command": command,
+        "thorough": thorough or None,
         "hint": hint,
         "update_tests": update_tests,
         "model": model,
@@ -80,10 +83,16 @@ def resume(
     max_seconds: options.MaxSeconds = None,
     max_tokens: options.MaxTokens = None,
     max_answers: options.MaxAnswers = None,
+    thorough: options.Thorough = False,
 ) -> None:
     """Go on with a run, or fork it. A budget counts what the run has already spent."""
     from regraft.reflect.cli.driving import Wishes, drive_stored
 
     settings = {"hint": hint, "update_tests": update_tests or None, "model": model, "model_name": model_name}
-    budgets = {"max_seconds": max_seconds, "max_tokens": max_tokens, "max_answers": max_answers}
+    budgets = {
+        "max_seconds": max_seconds,
+        "max_tokens": max_tokens,
+        "max_answers": max_answers,
+        "thorough": thorough or None,
+    }
     drive_stored(run, step, settings | budgets, Wishes(apply, patch, as_json))

@@ -13,12 +13,12 @@ if TYPE_CHECKING:
     from regraft.reflect.engine.run import Run
 
 
-def runs(path: options.Repo = Path(), as_json: options.Json = False) -> None:
+def runs(path: options.Repo = None, as_json: options.Json = False) -> None:
     """List this repo's runs, newest first."""
     from regraft.reflect.engine import history, home
     from regraft.reflect.report import ledger
 
-    here = home.repo_root(path)
+    here = home.repo_root(path or Path())
     found = history.summaries(next((folder for folder in (here, *here.parents) if home.run_paths(folder)), here))
     if as_json:
         print_json({"runs": found})
@@ -101,14 +101,15 @@ def undo(run: options.RunId, as_json: options.Json = False) -> None:
 def clean(
     older_than: Annotated[float, Option(metavar="DAYS", min=0, help="Spare runs that moved since then.")] = 30,
     waiting: Annotated[bool, Option("--waiting", help="Also remove runs whose patch waits for approval.")] = False,
-    models: Annotated[bool, Option("--models", help="Also remove the cached models.")] = False,
+    models: Annotated[bool, Option("--models", help="Also remove the cached models and llama.cpp.")] = False,
 ) -> None:
     """Remove old runs of every repo, and what killed runs left. A removed run cannot be undone."""
     from regraft.reflect.engine import history
-    from regraft.reflect.model import store
+    from regraft.reflect.model import runtime, store
 
     print(f"Removed {counted(len(history.clean(older_than, waiting=waiting)), 'run')}.")
     if models:
+        runtime.remove_built()
         print(f"Removed {store.remove_cached() / 1e9:.1f} GB of models.")
 
 

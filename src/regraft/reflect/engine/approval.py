@@ -15,6 +15,8 @@ from regraft.reflect.engine.writing import check_unchanged, write_all
 
 # The decisions of a run that was cut off while it wrote.
 HALF_WRITTEN = ("applying", "undoing")
+_UNPROVEN = "The whole suite has not run on this patch yet, so it runs now."
+_CHANGED = "The repo has changed since the patch was proven, so the tests are run again."
 
 
 def approve(run: Run, *, doubted: bool = False, choice: int | None = None) -> None:
@@ -25,9 +27,9 @@ def approve(run: Run, *, doubted: bool = False, choice: int | None = None) -> No
     offer = _ending(run).offer if run.state.decision == "applying" else _chosen(run, doubted, choice)
     assert offer
     repo = home.repo_root(run.state.repo)
-    if run.state.decision != "applying" and has_changed(repo, run.store.first_time()):
+    if run.state.decision != "applying" and (offer.is_unproven or has_changed(repo, run.store.first_time())):
         check_unchanged(repo, offer.changes, half_written=False)
-        run.watcher.notify("The repo has changed since the patch was proven, so the tests are run again.")
+        run.watcher.notify(_UNPROVEN if offer.is_unproven else _CHANGED)
         prove_again(run.state, offer.changes, run.store.outcome(run.state.versions[offer.version].outcome).variables)
     _write(run, "apply", offer, offer.changes, "applying", "applied")
 

@@ -17,6 +17,7 @@ _REPLACED = (
     "backend",
     "model",
     "fingerprint",
+    "suite_seconds",
     "work",
     "contenders",
     "model_error",
@@ -39,6 +40,7 @@ class Change(Struct, frozen=True, omit_defaults=True):
     excused: dict[str, Excuse] = {}
     seen: tuple[str, ...] = ()
     rejected: tuple[str, ...] = ()
+    fragile: tuple[str, ...] = ()
     refused: tuple[Refusal, ...] = ()
     diagnosis: tuple[str, ...] = ()
     spent: Spent = Spent()
@@ -47,6 +49,7 @@ class Change(Struct, frozen=True, omit_defaults=True):
     backend: str | UnsetType = UNSET
     model: str | UnsetType = UNSET
     fingerprint: str | UnsetType = UNSET
+    suite_seconds: float | UnsetType = UNSET
     work: Work | UnsetType | None = UNSET
     contenders: tuple[Contender, ...] | UnsetType = UNSET
     model_error: str | UnsetType = UNSET
@@ -57,7 +60,7 @@ class Change(Struct, frozen=True, omit_defaults=True):
 
 def merged(state: State, change: Change) -> State:
     if change.start_over:
-        kept = ("run", "repo", "settings", "forked_from", "model", "rejected", "spent")
+        kept = ("run", "repo", "settings", "forked_from", "model", "rejected", "fragile", "suite_seconds", "spent")
         state = State(**{name: getattr(state, name) for name in kept})
     return replace(
         state,
@@ -66,6 +69,7 @@ def merged(state: State, change: Change) -> State:
         excused=state.excused | change.excused,
         seen=state.seen + change.seen,
         rejected=state.rejected + change.rejected,
+        fragile=tuple(dict.fromkeys(state.fragile + change.fragile)),
         refused=(state.refused + change.refused)[:_MOST_REFUSED],
         diagnosis=tuple(dict.fromkeys(state.diagnosis + change.diagnosis)),
         spent=state.spent + change.spent,

@@ -6,7 +6,7 @@ from regraft.asg.graph import Graph
 from regraft.reflect.causes.environment import environment_fault
 from regraft.reflect.engine.settings import Settings
 from regraft.reflect.engine.state import Excuse
-from regraft.sandbox.interpreter import find_python
+from regraft.sandbox.environments import find_python
 from regraft.sandbox.outcome import Outcome
 
 UNSTABLE = Excuse("unstable", "It passes or fails with no change to the code or to the order of the tests.")

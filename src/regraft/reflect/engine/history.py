@@ -1,5 +1,6 @@
 """Past runs: listing them, making good what a crash left, and cleaning them away."""
 
+import shutil
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -51,8 +52,9 @@ def finish_interrupted_writes(repo: Path, watcher: Watcher) -> None:
 
 
 def clean(older_than_days: float, *, waiting: bool) -> list[str]:
-    """Remove old runs of every repo, and the scratch folders of runs that were killed. Returns the runs removed."""
+    """Remove old runs of every repo, the kept graphs, and what killed runs left. Returns the runs removed."""
     sweep(home.scratch())
+    shutil.rmtree(home.graphs_folder(), ignore_errors=True)
     removed = []
     for path in home.run_paths():
         if path.stat().st_mtime > time.time() - older_than_days * 86_400:

@@ -1,4 +1,4 @@
-"""The state folder: a database for each run, in a folder for each repo, and scratch space for sandboxes."""
+"""The state folder: a database for each run, in a folder for each repo; kept graphs; and scratch space."""
 
 import hashlib
 import os
@@ -7,11 +7,14 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from filelock import FileLock, Timeout
 from platformdirs import user_state_path
 
 from regraft.errors import RegraftError
+
+if TYPE_CHECKING:
+    from filelock import FileLock
 
 
 def home() -> Path:
@@ -28,6 +31,14 @@ def repo_root(path: str | os.PathLike[str]) -> Path:
         problem = "is not a folder" if root.exists() else "does not exist"
         raise RegraftError(f"{path} {problem}: name the repo's top folder, and put test paths after `--`.")
     return root
+
+
+def graph_path(repo: Path) -> Path:
+    return graphs_folder() / _name_for(repo)
+
+
+def graphs_folder() -> Path:
+    return home() / "graphs"
 
 
 def new_run_path(repo: Path) -> Path:
@@ -49,6 +60,8 @@ def run_path(run: str) -> Path:
 @contextmanager
 def claimed(run: Path) -> Iterator[None]:
     """Only one process moves a run at a time. The lock goes with the process, however that ends."""
+    from filelock import FileLock, Timeout
+
     try:
         lock = FileLock(run.with_suffix(".lock")).acquire(timeout=0.2)
     except Timeout:
@@ -57,13 +70,19 @@ def claimed(run: Path) -> Iterator[None]:
         yield
 
 
-def writing_lock(repo: Path) -> FileLock:
+def writing_lock(repo: Path) -> "FileLock":
     """Held while a patch is checked against a repo and written, so that two runs cannot interleave."""
+    from filelock import FileLock
+
     return FileLock(_private(_runs_folder(repo)) / "writing.lock")
 
 
 def _runs_folder(repo: Path) -> Path:
-    return home() / "runs" / hashlib.sha256(os.fsencode(repo)).hexdigest()[:16]
+    return home() / "runs" / _name_for(repo)
+
+
+def _name_for(repo: Path) -> str:
+    return hashlib.sha256(os.fsencode(repo)).hexdigest()[:16]
 
 
 def _private(folder: Path) -> Path:

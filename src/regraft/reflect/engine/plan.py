@@ -19,6 +19,8 @@ from regraft.reflect.propose.registry import proposer_named, proposers
 
 # One bad change can fail hundreds of tests in as many ways. The rest are planned once these are mended.
 MOST_GROUPS = 6
+# A clear first suspect gets three branching passes and a rewrite. What a small model mends, it mostly mends by then.
+_TOKENS_THAT_HALVE_HOPE, _LEAST_WORTH = 1000, 0.4
 
 
 def terms_of(hypothesis: Hypothesis) -> Terms:
@@ -132,6 +134,14 @@ def priority(state: State, hypothesis: Hypothesis) -> float:
     worth = hypothesis.promise * state.versions[hypothesis.version].weight
     # Each attempt is less likely to succeed than the last, but a later pass is also cheaper than a first.
     return worth * hypothesis.suspect.score / (1 + len(hypothesis.exchanges))
+
+
+def is_worth_a_small_model(state: State, hypothesis: Hypothesis) -> bool:
+    """Each try that fails, at any suspect, makes it likelier that the fault is beyond the model."""
+    alike = [each for each in state.plan if each.tests[0] == hypothesis.tests[0]]
+    lead = max(each.suspect.score for each in alike) or 1
+    hope = _TOKENS_THAT_HALVE_HOPE / (_TOKENS_THAT_HALVE_HOPE + sum(each.tokens for each in alike))
+    return priority(state, hypothesis) / lead * hope >= _LEAST_WORTH
 
 
 def after_attempt(hypothesis: Hypothesis) -> Hypothesis:

@@ -43,8 +43,8 @@ def prove_again(state: State, changes: Sequence[FileChange], found_variables: Se
     if broken or after.passed <= before.passed:
         worst = (broken or failing)[0]
         raise RegraftError(
-            f"Nothing was written: the repo has changed since the patch was proven, and with it {worst.id} now fails "
-            f"({headline(worst)}). `regraft repair` looks at the repo as it is."
+            f"Nothing was written: with the patch, {worst.id} now fails ({headline(worst)}). "
+            "`regraft repair` looks at the repo as it is."
         )
 
 

@@ -20,18 +20,16 @@ from regraft.reflect.gate.context import TrialContext
 from regraft.reflect.gate.verdict import Repair
 from regraft.reflect.model.choice import open_model
 from regraft.reflect.model.protocol import Model
+from regraft.sandbox.environments import find_python
 from regraft.sandbox.inquiring import RepoPython
-from regraft.sandbox.interpreter import find_python
 from regraft.sandbox.outcome import Call, TestResult
 from regraft.sandbox.session import Files, Sandbox
 from regraft.sandbox.snapshot import TEST_CONFIGURATION
 
-_WEIGHING_SECONDS = 3
-
 
 def open_sandbox(repo: Path, settings: Settings, deadline: float = inf) -> Sandbox:
     python = find_python(repo, settings.python)
-    return Sandbox(repo, python, settings.pytest_args, settings.policy, scratch(), deadline)
+    return Sandbox(repo, python, settings.pytest_args, settings.policy, scratch(), deadline, settings.command)
 
 
 class Resources(ExitStack):
@@ -40,6 +38,7 @@ class Resources(ExitStack):
         self.repo, self.settings, self.store = repo, settings, store
         # When the run's time is up, on the clock of time.monotonic().
         self.deadline = inf
+        self.proving_seconds = 0.0
         self.model: Model | None = open_model(settings.model, settings.model_name, notify)
         if self.model:
             self.callback(self.model.close)
@@ -121,7 +120,7 @@ class Resources(ExitStack):
         behaviours.context = context
         return behaviours
 
-    def proposing_deadline(self, version: Version) -> float:
+    @property
+    def proposing_deadline(self) -> float:
         """Early enough to weigh and prove what is found at the last moment."""
-        proof = 1 + self.store.outcome(version.outcome).seconds
-        return self.deadline - min(_WEIGHING_SECONDS + proof, self.settings.max_seconds / 4)
+        return self.deadline - self.proving_seconds

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from regraft.errors import RegraftError
 from regraft.reflect.engine import home
 from regraft.reflect.engine.change import Change, merged
+from regraft.reflect.engine.confirming import proving_seconds
 from regraft.reflect.engine.contest import to_weigh_again
 from regraft.reflect.engine.resources import Resources
 from regraft.reflect.engine.route import Step, route
@@ -20,7 +21,7 @@ from regraft.reflect.engine.state import Ending, State
 from regraft.reflect.engine.steps.conclude import with_doubted
 from regraft.reflect.engine.steps.fetch import fetch
 from regraft.reflect.engine.store import Store
-from regraft.sandbox.interpreter import find_python
+from regraft.sandbox.environments import find_python
 from regraft.sandbox.isolation import fallback_notice
 from regraft.sandbox.session import OutOfTime
 
@@ -71,11 +72,12 @@ class Run:
     def _take(self, step: Step, resources: Resources) -> Change:
         started = time.monotonic()
         resources.deadline = started + self.state.seconds_left
+        resources.proving_seconds = proving_seconds(self.state)
         try:
             change = step(self.state, resources)
         except OutOfTime as error:
             on_what = f" on {error}" if error.args else ""
-            stop = f"The budget of {self.state.settings.max_seconds:g} seconds is spent{on_what}."
+            stop = f"The budget of {self.state.max_seconds:g} seconds is spent{on_what}."
             change = Change("out of time", stop=stop)
         # The time budget starts once the model is on disk.
         seconds = 0 if step is fetch else time.monotonic() - started
@@ -103,6 +105,9 @@ def _reopened(state: State, settings: Settings) -> Change:
         return replace(change, start_over=True)
     if state.ending and state.ending.status == "repaired" and state.decision == "waiting":
         return change
+    is_only_time = replace(settings, max_seconds=None) == replace(old, max_seconds=None)
+    if is_only_time and state.ending and state.ending.is_unproven and state.decision in ("none", "waiting"):
+        return replace(change, ending=None, decision="none")
     if settings.policy != old.policy or not mendable or state.decision in ("rejected", "undone"):
         return replace(change, start_over=True)
     change = replace(change, stop="", ending=None, decision="none")

@@ -19,20 +19,35 @@ Strategy = Literal["graph", "linear", "resample"]
 
 _MOST_MEGABYTES = 1
 # A repo may be a stranger's, so it has no say in the interpreter, the sandbox or where code is sent.
-_REPO_KEYS = ("hint", "max-answers", "max-seconds", "max-tokens", "model", "pytest-args", "seed", "strategy")
+_REPO_KEYS = (
+    "hint",
+    "max-answers",
+    "max-seconds",
+    "max-tokens",
+    "model",
+    "pytest-args",
+    "seed",
+    "strategy",
+    "thorough",
+)
 
 
 class Settings(Struct, frozen=True, rename="kebab", forbid_unknown_fields=True):
     python: str | None = None
     pytest_args: tuple[str, ...] = ()
+    # For a shell, in the repo's top folder. It counts as one more test.
+    command: str = ""
     # None is the default model, and "none" is no model.
     model: str | None = None
     model_name: str | None = None
     strategy: Strategy = "graph"
     without: tuple[str, ...] = ()
-    max_seconds: Annotated[float, Meta(gt=0, le=1e9)] = 300
+    # None follows the length of the suite.
+    max_seconds: Annotated[float, Meta(gt=0, le=1e9)] | None = None
     max_tokens: Annotated[int, Meta(ge=0)] = 100_000
     max_answers: Annotated[int, Meta(ge=0)] = 24
+    # Whether the model is asked even where little is expected of it.
+    thorough: bool = False
     hint: str = ""
     # The code is right, and a patch is to change the tests.
     update_tests: bool = False

@@ -8,6 +8,8 @@ from regraft.reflect.engine.state import State, Version
 
 
 def doubt_of(state: State, resources: Resources, version: Version) -> str:
+    if version.is_trimmed:
+        return ""
     if unfinished := _unfinished(state, resources, version):
         return unfinished
     if unheard := _left_out_reaching(state, resources, version):

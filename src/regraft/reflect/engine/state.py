@@ -17,6 +17,11 @@ from regraft.reflect.propose.candidate import Candidate, Exchange
 Status = Literal["passing", "repaired", "partial", "unrepaired", "error"]
 # "applying" and "undoing" are saved before the first file is written, so that a crash can be made good.
 Decision = Literal["none", "waiting", "applying", "applied", "rejected", "undoing", "undone"]
+# With a longer suite, repairs are tried on the tests near them, and share one run of the whole suite at the end.
+LONG_SUITE_SECONDS = 10
+# The default budget: time to search, to see the suite fail, to prove a patch, and for a proof that fails.
+_USUAL_SECONDS, _SEARCH_SECONDS, _SUITE_RUNS = 300, 240, 3.5
+_LONGEST_FIRST_LOOK = 7200
 
 
 class Version(Struct, frozen=True):
@@ -46,6 +51,10 @@ class Version(Struct, frozen=True):
     # What the user changed, where git says.
     change: UserChange | None = None
     upgrades: tuple[Upgrade, ...] = ()
+    # False while only the tests near its repairs have run on it.
+    is_proven: bool = True
+    # Whether it was believed, and has been cut down to the repairs that it needs.
+    is_trimmed: bool = False
 
     @property
     def chance(self) -> float:
@@ -73,6 +82,8 @@ class Hypothesis(Struct, frozen=True):
     turned_down: int = 0
     # What the suspect was given and gave back in the failing test.
     values: str = ""
+    # Those that the model has computed or written for it.
+    tokens: int = 0
 
 
 class Work(Struct, frozen=True):
@@ -117,6 +128,8 @@ class Offer(Struct, frozen=True):
     test: str = ""
     # Whether it takes back a change of the user's.
     undoes: bool = False
+    # Whether the whole suite has yet to run on it.
+    is_unproven: bool = False
 
 
 class Ending(Struct, frozen=True):
@@ -129,6 +142,10 @@ class Ending(Struct, frozen=True):
     choices: tuple[Offer, ...] = ()
     # What else to do about libraries, in sentences for the user.
     advice: tuple[str, ...] = ()
+
+    @property
+    def is_unproven(self) -> bool:
+        return bool(self.doubted and self.doubted.is_unproven)
 
     @property
     def believed(self) -> Offer | None:
@@ -163,6 +180,10 @@ class State(Struct, frozen=True):
     seen: tuple[str, ...] = ()
     # Digests of the versions that the user turned down.
     rejected: tuple[str, ...] = ()
+    # Tests that an earlier patch broke unseen, until the whole suite ran.
+    fragile: tuple[str, ...] = ()
+    # What the first run of the suite took.
+    suite_seconds: float = 0.0
     spent: Spent = Spent()
     # Why the tests fail, where that is known, in sentences for the user.
     diagnosis: tuple[str, ...] = ()
@@ -206,5 +227,17 @@ class State(Struct, frozen=True):
         return self.work, hypothesis, self.versions[hypothesis.version]
 
     @property
+    def has_long_suite(self) -> bool:
+        return self.suite_seconds > LONG_SUITE_SECONDS
+
+    @property
+    def max_seconds(self) -> float:
+        if self.settings.max_seconds:
+            return self.settings.max_seconds
+        if not self.suite_seconds and not self.versions:
+            return _LONGEST_FIRST_LOOK
+        return max(_USUAL_SECONDS, round(_SEARCH_SECONDS + _SUITE_RUNS * self.suite_seconds))
+
+    @property
     def seconds_left(self) -> float:
-        return self.settings.max_seconds - self.spent.seconds
+        return self.max_seconds - self.spent.seconds

@@ -4,6 +4,7 @@ from regraft.reflect.engine.plan import terms_of
 from regraft.reflect.engine.state import State
 
 LIKELY_PATCH = "a likely patch is at hand"
+LITTLE_EXPECTED = "The model's likeliest ideas were tried, and more would seldom help."
 
 
 def why_nothing_is_left(state: State) -> str:

@@ -46,6 +46,8 @@ def _still_mends(state: State, version: Version, repairs: Repairs, resources: Re
 
 def _proven(version: Version, repairs: Repairs, resources: Resources) -> Version:
     """The version with these repairs if the whole suite does as well with them, and otherwise as it was."""
+    if not version.is_proven:
+        return replace(version, repairs=repairs)  # The whole suite is yet to run on it.
     known = resources.store.outcome(version.outcome)
     outcome = resources.sandbox.run(resources.files(repairs), known=known, deadline=resources.deadline)
     failures = failures_of(outcome)

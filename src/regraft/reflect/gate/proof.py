@@ -5,17 +5,21 @@ from collections.abc import Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
+from msgspec.structs import replace
+
+from regraft.asg.patch import Patch
 from regraft.reflect.gate.context import TrialContext, passing
 from regraft.reflect.gate.honesty import honesty_audit
 from regraft.reflect.gate.performance import performance_audit
 from regraft.reflect.gate.security import security_audit
 from regraft.reflect.gate.verdict import Audit, Finalist, headline
-from regraft.sandbox.outcome import SESSION, Outcome
+from regraft.sandbox.outcome import SESSION, Outcome, Trace
 from regraft.sandbox.session import Trial
 
 # A test that passes half of the time fails this often in a row once in 256.
 _RERUNS = 8
 _RERUN_SECONDS = 0.5
+_OTHER_FAILURES_SECONDS = 3
 
 
 @dataclass(frozen=True)
@@ -24,24 +28,58 @@ class Proof:
     audits: tuple[Audit, ...]
     # Tests that were found to pass or fail with no change to the code.
     unstable: tuple[str, ...]
+    # Those that passed without the patch, and fail with it.
+    broken: tuple[str, ...]
 
 
-def prove(context: TrialContext, finalist: Finalist, excused: Collection[str]) -> Proof:
+def prove(
+    context: TrialContext, finalist: Finalist, excused: Collection[str], near: Sequence[str] | None = None
+) -> Proof:
+    """On the whole suite. With `near`, on the failing tests and those, and the rest are taken to be as they were."""
     patch = finalist.repair.patch
-    files = context.files | context.files_after(patch)
     with ThreadPoolExecutor() as beside:
         security, honesty = beside.submit(security_audit, context, patch), beside.submit(honesty_audit, context, patch)
         lucky = beside.submit(_pass_unpatched, context, finalist.mends[:3])
         # On this thread, so that an interrupt need not wait for it.
-        outcome = context.sandbox.run(files, known=context.outcome, deadline=context.deadline)
-    unstable = lucky.result() + _fail_unpatched(
-        context, [test for test in _broken(context, outcome) if test not in excused]
-    )
-    regression = _regression(context, finalist, outcome, {*excused, *unstable})
-    audits: tuple[Audit, ...] = (regression, honesty.result(), security.result())
+        outcome = _run_whole(context, patch) if near is None else _run_near(context, patch, near, excused)
+    return _judged(context, finalist, outcome, excused, lucky.result(), (honesty.result(), security.result()))
+
+
+def confirm(context: TrialContext, finalist: Finalist, excused: Collection[str]) -> Proof:
+    """The whole suite, for a patch that has had the other audits."""
+    context.sandbox.rest()
+    return _judged(context, finalist, _run_whole(context, finalist.repair.patch), excused, (), ())
+
+
+def _run_whole(context: TrialContext, patch: Patch) -> Outcome:
+    files = context.files | context.files_after(patch)
+    return context.sandbox.run(files, known=context.outcome, deadline=context.deadline)
+
+
+def _run_near(context: TrialContext, patch: Patch, near: Sequence[str], excused: Collection[str]) -> Outcome:
+    """A passing test counts only if it also passes apart from the suite."""
+    failing = [result.id for result in context.outcome.failing if result.kind != "collection"]
+    others = [test for test in failing if test not in context.targets and test not in excused]
+    guards = passing(context.try_all([Trial({}, (), tuple(near))])[0]) if near else ()
+    tests = (*context.targets, *context.within(_OTHER_FAILURES_SECONDS, others), *guards)
+    (results,) = context.try_all([Trial(context.files_after(patch), (), tests)])
+    return replace(context.outcome.updated(results), trace=Trace(is_partial=True))
+
+
+def _judged(
+    context: TrialContext,
+    finalist: Finalist,
+    outcome: Outcome,
+    excused: Collection[str],
+    lucky: tuple[str, ...],
+    others: tuple[Audit, ...],
+) -> Proof:
+    broken = [test for test in _broken(context, outcome) if test not in excused]
+    unstable = lucky + _fail_unpatched(context, broken)
+    audits = (_regression(context, finalist, outcome, {*excused, *unstable}), *others)
     if context.outcome.passed and all(audit.passed for audit in audits):
-        audits += (performance_audit(context, patch, outcome),)
-    return Proof(outcome, audits, unstable)
+        audits += (performance_audit(context, finalist.repair.patch, outcome),)
+    return Proof(outcome, audits, unstable, tuple(test for test in broken if test not in unstable))
 
 
 def _broken(context: TrialContext, after: Outcome) -> list[str]:

@@ -7,8 +7,9 @@ from msgspec import Struct
 
 from regraft.asg.patch import Patch, edits_of
 from regraft.asg.surgery.specs import Effect
+from regraft.reflect.causes.errors import behind_the_status
 from regraft.reflect.gate.weighing import Weight
-from regraft.sandbox.outcome import Outcome, TestResult
+from regraft.sandbox.outcome import Failure, Outcome, TestResult
 
 
 class Repair(Struct, frozen=True):
@@ -60,8 +61,15 @@ def preference(finalist: Finalist) -> tuple[int, float, int]:
 def headline(result: TestResult) -> str:
     if not result.failure:
         return result.status
-    first_line = result.failure.message.strip().partition("\n")[0][:200]
-    return f"{result.failure.error}: {first_line}".removesuffix(": ")
+    failure, behind = result.failure, behind_the_status(result.failure)
+    if behind is not failure:
+        return f"{_first_line(failure)}, after {_first_line(behind)}"
+    return _first_line(failure) + f" (the response was: {failure.response[:200]})" * bool(failure.response[4:])
+
+
+def _first_line(failure: Failure) -> str:
+    first_line = failure.message.strip().partition("\n")[0][:200]
+    return f"{failure.error}: {first_line}".removesuffix(": ")
 
 
 def failures_of(outcome: Outcome) -> dict[str, str]:

@@ -17,6 +17,7 @@ from regraft.reflect.locate.coverage import Spectrum, by_coverage_alone, covered
 from regraft.reflect.locate.edits import broke_them, just_changed
 from regraft.reflect.locate.error_kind import named_by_the_error
 from regraft.reflect.locate.failure_trace import FailureTrace, trace_of
+from regraft.reflect.locate.fields import refused_fields
 from regraft.reflect.locate.frames import on_the_stack, stumbled
 from regraft.reflect.locate.grouping import grouped
 from regraft.reflect.locate.loops import endless
@@ -92,7 +93,8 @@ def _weighed(
     multiplied = [_multiplied(clue, factors[id]) for id, clue in ran.items()]
     leaders = _heaviest(_hedged(multiplied, by_coverage_alone(code, spectrum, failure_traces, ran.values())))
     lead = leaders[0].weight if leaders else 1.0
-    named = [replace(clue, weight=clue.weight * lead) for clue in named_by_the_error(code, studied)]
+    unrun = (*named_by_the_error(code, studied), *refused_fields(code, studied))
+    named = [replace(clue, weight=clue.weight * lead) for clue in unrun]
     clues = _heaviest([*leaders, *(clue for clue in named if code.editable(code.graph.node(clue.node).file))])
     weights = {clue.node: clue.weight for clue in clues}
     breaking = broke_them(code, change, [failure_trace.result.id for failure_trace in failure_traces])

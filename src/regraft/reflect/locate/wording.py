@@ -42,9 +42,8 @@ def worded_alike(code: CodeIndex, failure_traces: Sequence[FailureTrace], nodes:
 
 def _story(code: CodeIndex, failure_trace: FailureTrace) -> str:
     texts = [code.text(node) for node in failure_trace.test_nodes if node.kind == "function"]
-    return " ".join(
-        [failure_trace.result.id, *texts, *(failure.message[:MESSAGE_LENGTH] for failure in failure_trace.failures)]
-    )
+    said = [f"{failure.message[:MESSAGE_LENGTH]} {failure.response}" for failure in failure_trace.failures]
+    return " ".join([failure_trace.result.id, *texts, *said])
 
 
 def _words(text: str) -> set[str]:

@@ -12,6 +12,7 @@ from typing import Any
 from msgspec import Struct
 
 from regraft.errors import RegraftError
+from regraft.reflect.model import runtime
 
 
 class Traits(Struct, frozen=True):
@@ -30,19 +31,23 @@ class Crashed(RegraftError):
     def __init__(self, code: int, last_words: str) -> None:
         self.illegal_instruction = code == -signal.SIGILL
         how = signal.strsignal(-code) if code < 0 else f"exit code {code}"
-        advice = "reinstall llama-cpp-python on this machine" if self.illegal_instruction else "try a smaller model"
+        advice = (
+            "have it built again by `regraft clean --models`" if self.illegal_instruction else "try a smaller model"
+        )
         super().__init__(f"llama.cpp stopped ({last_words or how}): {advice}, or give --model a server's URL.")
 
 
 class Child:
     def __init__(self) -> None:
+        built = runtime.set_up(lambda _: None)
+        python_path = os.pathsep.join(filter(None, [str(built or ""), os.environ.get("PYTHONPATH")]))
         self._log = tempfile.TemporaryFile()  # noqa: SIM115 (it lives as long as the process)
         self._process = subprocess.Popen(
             # -P and another folder keep the user's repo, which may have a numpy.py, off the import path.
             [sys.executable, "-P", "-m", "regraft.reflect.model.worker"],
             cwd=sys.prefix,
             # Threads that spin while they wait starve each other on a busy machine.
-            env={"GOMP_SPINCOUNT": "10000", "OPENBLAS_NUM_THREADS": "1", **os.environ},
+            env={"GOMP_SPINCOUNT": "10000", "OPENBLAS_NUM_THREADS": "1", **os.environ, "PYTHONPATH": python_path},
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self._log,

@@ -3,8 +3,10 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from regraft.reflect.model import runtime
 from regraft.reflect.model.child import Child, Crashed, Traits
 from regraft.reflect.model.cores import thread_count
+from regraft.reflect.model.limits import in_background
 from regraft.reflect.model.protocol import (
     SMALLEST_CAPABLE,
     Chat,
@@ -36,7 +38,11 @@ class EmbeddedModel:
         self._odds: dict[tuple[int, ...], dict[Continuation, NextTokens]] = {}
 
     def fetch(self) -> None:
-        self._file = self._file or self._find()
+        if not self._file:
+            building = in_background(lambda: runtime.set_up(self._notify))
+            file = self._find()
+            building.result()
+            self._file = file
         self.name = self._file.name
 
     def close(self) -> None:

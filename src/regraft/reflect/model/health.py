@@ -3,7 +3,7 @@
 import re
 from contextlib import closing
 
-from regraft.reflect.model import store
+from regraft.reflect.model import runtime, store
 from regraft.reflect.model.child import Child
 from regraft.reflect.model.cores import thread_count
 
@@ -18,6 +18,9 @@ def describe_model() -> str:
 
 def describe_llama() -> str:
     """Where llama.cpp would compute. Raises RegraftError if it cannot start."""
+    if not runtime.is_ready():
+        how = "built" if runtime.has_compiler() else "downloaded ready-made, as there is no C++ compiler,"
+        return f"not set up; it is {how} when first needed"
     with closing(Child()) as child:
         has_gpu, account = child.call("build")
     vectors = re.findall(r"\b(AVX\w*|AMX\w*|NEON|SVE|DOTPROD|MATMUL_INT8) = 1", account)

@@ -14,5 +14,10 @@ class Tokens(Struct, frozen=True):
         return Tokens(self.prompt + other.prompt, self.cached + other.cached, self.completion + other.completion)
 
     @property
+    def worked(self) -> int:
+        """Those that cost the model time: computed, or written."""
+        return self.total - self.cached
+
+    @property
     def total(self) -> int:
         return self.prompt + self.completion

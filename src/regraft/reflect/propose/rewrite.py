@@ -25,7 +25,8 @@ class Rewriting:
     terms = Terms(attempts=4, asks_model=True, needs_values=True)
 
     def leads(self, situation: Situation, model: Model) -> list[Lead]:
-        return situation.leads(most=3, promise=0.9)
+        """For a small model that cannot branch, this is the only way."""
+        return situation.leads(most=3, promise=1.2 if model.can_branch or model.is_capable else 4)
 
     def propose(self, situation: Situation, model: Model, attempt: Attempt) -> Proposal:
         return rewrite(situation, model, attempt)

@@ -10,6 +10,7 @@ from regraft.reflect.report.result import HypothesisReport, Result
 from regraft.reflect.report.terminal import STATUS_STYLES
 from regraft.reflect.report.text import counted, diff_text, shown
 
+_FATES = {"kept": "kept", "open": "open", "pruned": "dropped"}
 _HYPOTHESIS_STYLES = {"kept": "green", "open": "cyan", "pruned": "dim"}
 
 
@@ -25,7 +26,7 @@ def runs(summaries: Sequence[RunSummary]) -> Iterator[Text]:
 
 def steps(result: Result) -> Iterator[Text]:
     yield Text("Steps", "bold")
-    for step in result.steps:
+    for step in result.telling_steps:
         facts = [step.tests, f"{step.tokens.total:,} tokens" * bool(step.tokens.total), f"{step.seconds:.1f} s"]
         line = shown(f"{step.step:4} ") + shown(f"{step.name:9}", "cyan") + shown(step.summary)
         yield line + shown(f"  ({'; '.join(filter(None, facts))})", "dim")
@@ -35,9 +36,11 @@ def steps(result: Result) -> Iterator[Text]:
 
 
 def plan(result: Result) -> Iterator[Text]:
-    if result.plan:
-        yield Text("Plan", "bold")
-        yield from _hypotheses(result.plan, None, "  ")
+    """Less the ideas that had no turn, or nothing to try."""
+    parents = {hypothesis.parent for hypothesis in result.plan}
+    if tried := [each for each in result.plan if each.tried or each.status == "kept" or each.id in parents]:
+        yield Text("What was tried, for each failing test", "bold")
+        yield from _hypotheses(tried, None, "  ")
         yield Text()
 
 
@@ -47,8 +50,8 @@ def _hypotheses(plan: Sequence[HypothesisReport], parent: int | None, indent: st
         yield shown(indent + test, "red")
         for hypothesis in (each for each in children if each.test == test):
             facts = "; ".join(
-                filter(None, [counted(hypothesis.tried, "candidate") * bool(hypothesis.tried), hypothesis.note])
+                filter(None, [counted(hypothesis.tried, "change") * bool(hypothesis.tried), hypothesis.note])
             )
-            line = f"{indent}  {hypothesis.status:7}{hypothesis.proposer} at {hypothesis.node}  {facts}"
+            line = f"{indent}  {_FATES[hypothesis.status]:8}{hypothesis.proposer} at {hypothesis.node}  {facts}"
             yield shown(line.rstrip(), _HYPOTHESIS_STYLES[hypothesis.status])
             yield from _hypotheses(plan, hypothesis.id, f"{indent}    ")

@@ -16,14 +16,14 @@ from regraft.reflect.report.text import console, counted, shown
 _DOING = {
     "observe": "running the tests",
     "locate": "locating the fault",
-    "plan": "planning",
-    "propose": "proposing",
-    "screen": "trying candidates",
+    "plan": "choosing what to try",
+    "propose": "thinking of changes",
+    "screen": "trying changes on a copy",
     "weigh": "weighing the patches that pass",
-    "audit": "proving a patch",
-    "conclude": "cutting the patch down",
+    "audit": "checking a patch",
+    "conclude": "finishing the patch",
 }
-_FINDINGS = ("start", "fork", "observe", "locate", "fetch", "audit", "weigh")
+_FINDINGS = ("start", "fork", "observe", "locate", "fetch", "audit")
 
 
 class Progress(Watcher):
@@ -52,7 +52,8 @@ class Progress(Watcher):
             self._live.start()
 
     def finished(self, step: str, change: Change) -> None:
-        if step in _FINDINGS or change.spent.answers or (step == "screen" and not self._animated):
+        has_tried = change.spent.candidates and not self._animated
+        if step in _FINDINGS or change.spent.answers or has_tried or (step in ("weigh", "conclude") and _found(change)):
             tests = f" ({change.tests})" * bool(change.tests)
             self._console.print(shown(f"{step:9}{change.summary}{tests}", "dim"))
 
@@ -69,5 +70,11 @@ class Progress(Watcher):
             doing += shown(f"  {hypothesis.proposer} at {hypothesis.suspect.node}", "not bold cyan")
         self._spinner.update(text=doing)
         left = max(0, round(state.seconds_left - (time.monotonic() - since)))
-        spent = f"{counted(state.spent.candidates, 'candidate')} tried | {counted(state.spent.tokens.total, 'token')}"
-        return Group(self._spinner, Text(f"  {spent} | {left // 60}:{left % 60:02} left", "dim"))
+        spent = f"{counted(state.spent.candidates, 'change')} tried | {counted(state.spent.tokens.total, 'token')}"
+        clock = f" | {left // 60}:{left % 60:02} left" if state.versions or state.settings.max_seconds else ""
+        return Group(self._spinner, Text(f"  {spent}{clock}", "dim"))
+
+
+def _found(change: Change) -> bool:
+    """What a step came to on the way, and not the ending."""
+    return bool(change.versions) and not change.ending

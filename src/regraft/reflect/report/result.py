@@ -36,6 +36,8 @@ class Doubted(Struct, frozen=True):
     test: str
     # Whether it takes back a change of the user's.
     undoes: bool
+    # Whether there was no time to run the whole suite on it.
+    unproven: bool
 
     @property
     def warning(self) -> str:
@@ -88,6 +90,8 @@ class StepReport(Struct, frozen=True):
     tokens: Tokens
     tests: str
     diff: str
+    # Whether it only chose or listed what to try, or had nothing to try.
+    idle: bool
 
 
 class Result(Struct, frozen=True):
@@ -127,6 +131,12 @@ class Result(Struct, frozen=True):
     checkpoint_seconds: float
     plan: tuple[HypothesisReport, ...]
     steps: tuple[StepReport, ...]
+    # What the first run of the suite took.
+    suite_seconds: float
+
+    @property
+    def telling_steps(self) -> list[StepReport]:
+        return [step for step in self.steps if not step.idle]
 
 
 def result_of(state: State, store: Store) -> Result:
@@ -165,6 +175,7 @@ def result_of(state: State, store: Store) -> Result:
         checkpoint_seconds=round(store.seconds, 3),
         plan=tuple(_hypothesis(state, hypothesis) for hypothesis in state.plan),
         steps=tuple(map(_step, store.ledger())),
+        suite_seconds=round(state.suite_seconds, 2),
     )
 
 
@@ -175,7 +186,7 @@ def _operation(repair: Repair) -> OperationReport:
 
 
 def _doubted(offer: Offer) -> Doubted:
-    return Doubted(readable_diff(offer.changes), offer.doubt, offer.test, offer.undoes)
+    return Doubted(readable_diff(offer.changes), offer.doubt, offer.test, offer.undoes, offer.is_unproven)
 
 
 def _question(ending: Ending) -> QuestionReport | None:
@@ -209,4 +220,7 @@ def _hypothesis(state: State, hypothesis: Hypothesis) -> HypothesisReport:
 def _step(entry: Entry) -> StepReport:
     change = entry.change
     seconds = round(change.spent.seconds, 2)
-    return StepReport(entry.step, entry.name, change.summary, seconds, change.spent.tokens, change.tests, change.diff)
+    spent = change.spent
+    is_preparing = entry.name in ("plan", "propose", "screen") or (entry.name == "weigh" and not change.versions)
+    idle = is_preparing and not (spent.candidates or spent.tokens.total or change.stop or change.model_error)
+    return StepReport(entry.step, entry.name, change.summary, seconds, spent.tokens, change.tests, change.diff, idle)

@@ -4,10 +4,12 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from rich.text import Text
 
+from regraft.reflect.engine.checking import Check
 from regraft.reflect.engine.location import Location
+from regraft.reflect.gate.verdict import Audit
 from regraft.reflect.locate.suspect import Suspect
 from regraft.reflect.report.result import Doubted, QuestionReport, Result
-from regraft.reflect.report.text import counted, diff_text, shown
+from regraft.reflect.report.text import counted, diff_text, likelihood, shown
 
 STATUS_STYLES = {"passing": "green", "repaired": "green", "partial": "yellow", "error": "red"}
 _MOST_LISTED = 8
@@ -113,6 +115,18 @@ def location(found: Location, most: int) -> Iterator[Text]:
     yield from _section("Not a fault of the code", _excuses(found.environment))
 
 
+def verdict(check: Check) -> Iterator[Text]:
+    style = STATUS_STYLES.get(check.status, "red" if check.verdict == "refused" else "yellow")
+    yield shown(check.verdict, f"bold {style}") + shown(f"  {check.reason}")
+    mended = [shown(f"{'tests':12}", "green") + shown(f"it mends {counted(len(check.mended), 'test')}")]
+    yield from _section("What was checked", [*mended, *map(_audit, check.audits)] if check.audits else ())
+    yield from _section("Still failing", _failures(check.failures))
+
+
+def _audit(audit: Audit) -> Text:
+    return shown(f"{audit.name:12}", "green" if audit.passed else "red") + shown(audit.reason)
+
+
 def _section(title: str, lines: Iterable[Text]) -> Iterator[Text]:
     if body := [Text("  ") + line for line in lines]:
         yield from (Text(), shown(title, "bold"), *body)
@@ -124,8 +138,7 @@ def _evidence(result: Result) -> Iterator[Text]:
     for evidence in dict.fromkeys(operation.evidence for operation in result.operations if operation.evidence):
         yield shown(f"{'evidence':12}", "green") + shown(evidence)
     yield shown(f"{'tests':12}", "green") + shown(f"it mends {counted(result.mended, 'test')}")
-    for audit in result.audits:
-        yield shown(f"{audit.name:12}", "green") + shown(audit.reason)
+    yield from map(_audit, result.audits)
 
 
 def _failures(failures: Mapping[str, str]) -> Iterator[Text]:
@@ -143,12 +156,13 @@ def _excuses(reasons: Mapping[str, str]) -> Iterator[Text]:
 
 
 def _suspects(suspects: Iterable[Suspect], values: Mapping[str, str]) -> Iterator[Text]:
-    for suspect in suspects:
+    for rank, suspect in enumerate(suspects, 1):
         place = f"{suspect.file}:{suspect.lines[0]}" if suspect.lines else suspect.file
-        yield shown(f"{suspect.score:4.0%}  ") + shown(suspect.qualname, "bold") + shown(f"  {place}", "cyan")
-        yield shown(f"      {suspect.why}", "dim")
+        chance = shown(f"  {likelihood(rank, suspect.score)}")
+        yield shown(f"{rank}. ") + shown(suspect.qualname, "bold") + shown(f"  {place}", "cyan") + chance
+        yield shown(f"   {suspect.why}", "dim")
         if suspect.node in values:
-            yield shown(f"      {suspect.qualname}{values[suspect.node]}")
+            yield shown(f"   In the test: {suspect.qualname}{values[suspect.node]}")
 
 
 def _attempts(result: Result) -> Iterator[Text]:
@@ -156,12 +170,12 @@ def _attempts(result: Result) -> Iterator[Text]:
         hypotheses = [hypothesis for hypothesis in result.plan if hypothesis.proposer == proposer and hypothesis.tried]
         tried, refused = sum(b.tried for b in hypotheses), sum(b.turned_down for b in hypotheses)
         nodes = ", ".join(dict.fromkeys(hypothesis.qualname for hypothesis in hypotheses))
-        passed = f"; {refused} of them passed the failing test but not the gate" * bool(refused)
-        yield shown(f"{proposer:12}", "cyan") + shown(f"{counted(tried, 'candidate')} at {nodes}{passed}")
+        passed = f"; {refused} made the failing test pass, but broke another or cheated" * bool(refused)
+        yield shown(f"{proposer:12}", "cyan") + shown(f"{counted(tried, 'change')} to {nodes}{passed}")
 
 
 def _costs(result: Result) -> str:
     tokens = result.tokens
     model = f"{result.model}, {tokens.prompt:,} tokens in and {tokens.completion:,} out" if result.model else "no model"
-    spent = (f"run {result.run}", f"{result.seconds:.1f} s", counted(result.candidates, "candidate"), model)
+    spent = (f"run {result.run}", f"{result.seconds:.1f} s", f"{counted(result.candidates, 'change')} tried", model)
     return " | ".join((*spent, f"sandbox: {result.sandbox}") if result.sandbox else spent)

@@ -10,6 +10,7 @@ from rich.text import Text
 # Control characters, and those that reorder text or cannot be encoded.
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _DIFF_ROLES = (("+++", "file"), ("---", "file"), ("+", "added"), ("-", "removed"), ("@@", "hunk"))
+POSSIBLE = 0.1
 _ROLE_STYLES = {"": "", "file": "bold", "added": "green", "removed": "red", "hunk": "cyan"}
 
 
@@ -34,3 +35,10 @@ def diff_role(line: str) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def likelihood(rank: int, share: float) -> str:
+    """For a suspect, from 1. Its share is of the suspicion, and no chance of being at fault."""
+    if rank == 1:
+        return "most likely"
+    return "possible" if share >= POSSIBLE else "less likely"

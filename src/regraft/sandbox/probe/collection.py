@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Generator
 from pathlib import Path
 from typing import Any
+from zlib import crc32
 
 import pytest
 
@@ -78,7 +79,10 @@ class Collection:
         if collector.nodeid in self._reported:
             return True
         is_file = isinstance(collector, pytest.File) and not isinstance(collector, pytest.Package)
-        return is_file and self._wanted is not None and collector.nodeid not in self._wanted
+        if is_file and self._wanted is not None and collector.nodeid not in self._wanted:
+            return True
+        own, shares = self._reporter.job["share"]
+        return is_file and crc32(ascii(collector.nodeid).encode()) % shares != own
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_make_collect_report(self, collector: pytest.Collector) -> Wrapper:

@@ -19,6 +19,12 @@ def path_entries():  # type: ignore[no-untyped-def]
     return sorted(set(entries), key=entries.index)
 
 
+def has_pytest():  # type: ignore[no-untyped-def]
+    from importlib.util import find_spec
+
+    return find_spec("pytest") is not None
+
+
 if __name__ == "__main__":
     del sys.path[0]
     # setuptools' editable installs keep their folders in a finder, and off sys.path.
@@ -31,6 +37,7 @@ if __name__ == "__main__":
         "path": path_entries(),  # type: ignore[no-untyped-call]
         "editable": [folder for finder in finders for folder in getattr(finder, "MAPPING", {}).values()],
         "user_base": site.getuserbase(),
+        "has_pytest": sys.version_info >= (3, 9) and has_pytest(),  # type: ignore[no-untyped-call]
     }
     sys.stdout.write("\n" + json.dumps(facts))
     if sys.version_info >= (3, 9):  # noqa: UP036

@@ -9,6 +9,7 @@ from typing import Any
 from .channel import Json
 from .paths import RepoPaths
 from .reprs import cut, guarded, sides, variables
+from .responses import response_among
 
 _MESSAGE_LENGTH = 2000
 # A runaway recursion keeps this many frames at each end.
@@ -16,6 +17,10 @@ _END_FRAMES = 20
 _DEEPEST_CAUSE = 3
 _MACHINERY = ("_pytest", "pluggy", "_regraft_probe", "importlib", "_frozen_importlib", "_frozen_importlib_external")
 Stack = list[tuple[FrameType, int]]
+
+
+class Described(Exception):
+    """Carries the failure of another process."""
 
 
 def unwrapped(error: Any) -> BaseException:
@@ -47,6 +52,8 @@ class Failures:
 
     def of_error(self, raised: BaseException, depth: int = 0) -> Json:
         error = unwrapped(raised)
+        if isinstance(error, Described):
+            return dict(error.args[0])
         if type(error).__module__ == "doctest" and hasattr(error, "example"):
             return self._of_doctest(error)
         stack = stack_of(error)
@@ -59,6 +66,9 @@ class Failures:
             failure["frames"].append(self._place(error.filename, error.lineno, "<module>"))
         if isinstance(error, AssertionError) and stack:
             failure["compared"] = self._compared(stack)
+        own_frames = [frame for frame, _ in stack if self._paths[frame.f_code.co_filename]]
+        if own_frames and self.with_values:
+            failure["response"] = response_among(own_frames[-1].f_locals.values())
         cause = error.__cause__ or error.__context__
         if cause is not None and depth < _DEEPEST_CAUSE:
             failure["cause"] = self.of_error(cause, depth + 1)

@@ -8,6 +8,7 @@ import gc
 import importlib
 import importlib.util
 import json
+import os
 import resource
 import sys
 import warnings
@@ -28,6 +29,8 @@ def main() -> None:
     settings = json.loads(Path(sys.argv[1]).read_bytes())
     mode, root = sys.argv[2], str(Path.cwd())
     sys.path[0] = root  # As `python -m pytest` has it.
+    if os.access(lent := settings["tools"] + "/lent", os.F_OK):
+        sys.path.append(lent)
     _limit(settings["memory_mb"] << 20)
     channel, watchdog = Channel(), Watchdog()
     paths = RepoPaths(root, settings["repo"], settings["environments"], settings["links"])
@@ -52,7 +55,7 @@ def main() -> None:
         _require_pytest(channel)
         if job["hurried"]:
             _check_syntax(job["changed"], reporter)
-        _run_pytest(settings["arguments"], reporter, watchdog, preloaded)
+        _run_pytest(settings, reporter, watchdog, preloaded)
     except BaseException as error:
         reporter.abandon_for("failed", error)
     channel.leave("refused", reason="With these arguments, pytest runs no tests.")
@@ -65,10 +68,6 @@ def _limit(size: int) -> None:
 
 
 def _require_pytest(channel: Channel) -> None:
-    if not importlib.util.find_spec("pytest"):
-        channel.leave(
-            "refused", reason=f"{sys.executable} has no pytest; install it there, or name another with --python."
-        )
     import pytest
 
     if getattr(pytest, "version_tuple", (0,))[0] < _OLDEST_PYTEST:
@@ -89,6 +88,10 @@ def _tracer(job: Json, paths: RepoPaths) -> Tracer:
         from .watching import Watcher
 
         return Watcher(paths, *job["watch"])
+    if job["catches"]:
+        from .catching import Catcher
+
+        return Catcher(paths)
     return line_tracer(paths, job["calls"]) if job["trace"] else Tracer(paths)
 
 
@@ -102,23 +105,31 @@ def _check_syntax(changed: list[str], reporter: Reporter) -> None:
             reporter.channel.leave("invalid", failure={**reporter.failures.of_error(error), "error": "SyntaxError"})
 
 
-def _run_pytest(arguments: list[str], reporter: Reporter, watchdog: Watchdog, preloaded: set[str]) -> None:
+def _run_pytest(settings: Json, reporter: Reporter, watchdog: Watchdog, preloaded: set[str]) -> None:
     import pytest
 
     from .collection import Collection
+    from .command import Command
+    from .django_project import DjangoProject
     from .options import PlainOptions, stop_at_fence
     from .running import Running
     from .traced import Traced
 
     tracer, serve = reporter.tracer, None
+    arguments, layout = settings["arguments"], settings["layout"]
     if isinstance(tracer, ImportWatcher):
         from .forkserver import ForkServer
 
         serve = ForkServer(reporter, watchdog, tracer, preloaded).serve
     collection = Collection(reporter)
     running = Running(reporter, collection, serve)
-    plugins = [collection, PlainOptions(reporter.channel, coverage=reporter.job["coverage"]), running]
-    if reporter.job["trace"] or reporter.job["watch"]:
+    options = PlainOptions(reporter.channel, layout["test_files"], coverage=reporter.job["coverage"])
+    plugins = [collection, options, running]
+    if layout["django"]:
+        plugins.append(DjangoProject(reporter, **layout["django"]))
+    if settings["command"]:
+        plugins.append(Command(reporter, settings))
+    if reporter.job["trace"] or reporter.job["watch"] or reporter.job["catches"]:
         plugins.append(Traced(tracer))
     _hide_reprs(tracer)
     stop_at_fence(Path(reporter.paths.root))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import glob
 import os
 from collections.abc import Generator
 from pathlib import Path
@@ -12,6 +13,7 @@ from _pytest.config import findpaths
 
 from .channel import Channel
 
+_USUAL_PATTERNS = ["test_*.py", "*_test.py"]
 _OVERRIDES: dict[str, object] = {
     "continue_on_collection_errors": True,
     "maxfail": 0,
@@ -35,8 +37,8 @@ _OVERRIDES: dict[str, object] = {
 
 
 class PlainOptions:
-    def __init__(self, channel: Channel, *, coverage: bool) -> None:
-        self._channel = channel
+    def __init__(self, channel: Channel, test_files: list[str], *, coverage: bool) -> None:
+        self._channel, self._test_files = channel, test_files
         self._overrides = _OVERRIDES if coverage else {**_OVERRIDES, "cov_source": []}
 
     def _override(self, options: object) -> None:
@@ -53,6 +55,8 @@ class PlainOptions:
             measures_coverage=bool(getattr(options, "cov_source", None)),
         )
         self._override(options)
+        if (patterns := early_config.getini("python_files")) == _USUAL_PATTERNS:
+            patterns += [glob.escape(f"{Path.cwd()}/{file}") for file in self._test_files]
         yield
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)

@@ -50,5 +50,31 @@ def install() -> None:
         hidden.loader.exec_module(module_from_spec(hidden))
 
 
+def _commanded() -> Any:
+    """With the repo off the path, where its random.py would be taken for Python's."""
+    path = sys.path[:]
+    sys.path[:] = [_TOOLS, *_PATH_AT_START]
+    try:
+        return __import__("_regraft_probe.commanded").commanded
+    finally:
+        sys.path[:] = path
+
+
+def follow_command() -> None:
+    """Until it crashes, an untraced command has nothing of ours imported."""
+    show = sys.excepthook
+
+    def report(kind: type[BaseException], error: BaseException, traceback: Any) -> None:
+        show(kind, error, traceback)
+        _commanded().report_crash(error)
+
+    sys.excepthook = report
+    if os.environ["REGRAFT_COMMAND_TRACED"]:
+        _commanded().trace()
+
+
 if __name__ == "sitecustomize":
+    _TOOLS, _PATH_AT_START = os.path.dirname(os.path.dirname(__file__)), sys.path[:]
     install()
+    if "REGRAFT_COMMAND" in os.environ:
+        follow_command()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from math import inf
 from types import FrameType
 from typing import Any, Callable, NoReturn
 
@@ -10,7 +11,7 @@ from .failures import Failures
 from .paths import RepoPaths
 from .reaching import Reaching
 from .sampling import Sampler
-from .supervisor import Watchdog
+from .supervisor import Watchdog, now
 from .tracing import Tracer
 
 STARTUP, SESSION = "<startup>", "<session>"
@@ -35,6 +36,7 @@ class Reporter:
 
     def take_on(self, job: Json) -> None:
         self.job = job
+        self._traces_until = now() + (job["trace_seconds"] or inf)
         self.failures.with_values = job["values"]
         self.sampler = Sampler(self.paths, job["sampled"], job["varies"])
         if job["notice"]:
@@ -48,6 +50,9 @@ class Reporter:
         self._watchdog.arm(cpu, wall, early_look)
         self._subject = {"id": id, "kind": kind, "file": file}
         self.channel.send("began", **self._subject, **self.tracer.take())
+        if self.job["trace"] and now() > self._traces_until and not self.tracer.is_retired:
+            self.tracer.retire()
+            self.channel.send("untraced")
 
     def _limit(self, id: str, kind: str) -> Any:
         if kind != "collection":

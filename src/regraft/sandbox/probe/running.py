@@ -147,6 +147,8 @@ class Running:
         if call.excinfo:
             with self._reporter.tracer.switched(False):
                 self._failure = self._reporter.failures.of_error(call.excinfo.value)
+                if caught := self._reporter.tracer.caught():
+                    self._failure["cause"] = self._reporter.failures.of_error(caught)
         else:
             self._failure = {"error": "Failed", "message": cut(str(outcome.get_result().longrepr), 500)}
 

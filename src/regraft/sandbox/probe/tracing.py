@@ -31,7 +31,7 @@ class Tracer:
         self._calls: Calls = set()
         self._import_calls: Calls = set()
         self._importing = True
-        self._on = False
+        self._on = self.is_retired = False
 
     def imports_are_over(self) -> None:
         self._importing = False
@@ -54,6 +54,14 @@ class Tracer:
                 return function(*arguments, **keywords)
 
         return call
+
+    def retire(self) -> None:
+        """It sees nothing from now on, and costs nothing."""
+        self.switch(False)
+        self.is_retired = True
+
+    def caught(self) -> BaseException | None:
+        return None
 
     def keep_order(self) -> None:
         """Has the next `take` say in what order the lines first ran, which is of use only for a failure."""
@@ -79,7 +87,7 @@ class Tracer:
     def add_lines(self, earlier: Seen) -> None:
         """Counts lines that were taken before as seen again, at their old turns."""
         for path, turns in earlier.items():
-            self._lines[path].update(turns)
+            self._lines.setdefault(path, {}).update(turns)
 
     def _note_call(self, frame: FrameType) -> None:
         caller = frame.f_back
@@ -124,7 +132,11 @@ class SettraceTracer(Tracer):
 
     def switch(self, on: bool) -> None:
         self._on = on
-        settrace(self._on_call if on else None)
+        settrace(self._on_call if on and not self.is_retired else None)
+
+    def retire(self) -> None:
+        super().retire()
+        threading.settrace(None)  # type: ignore[arg-type,unused-ignore]
 
     def _line_tracer(self, name: str) -> Any:
         if not (path := self._paths[name]):
@@ -154,11 +166,12 @@ class MonitoringTracer(Tracer):
 
     def take_lines(self) -> Seen:
         taken = super().take_lines()
-        self._monitoring.restart_events()
+        if not self.is_retired:
+            self._monitoring.restart_events()
         return taken
 
     def _on_start(self, code: CodeType, offset: int) -> object:
-        if self._paths[code.co_filename]:
+        if self._paths[code.co_filename] and not self.is_retired:
             self._monitoring.set_local_events(self._TOOL, code, self._monitoring.events.LINE)
             if self._with_calls or self._importing:
                 if self._on:
@@ -167,6 +180,8 @@ class MonitoringTracer(Tracer):
         return self._monitoring.DISABLE
 
     def _on_line(self, code: CodeType, line: int) -> object:
+        if self.is_retired:
+            return self._monitoring.DISABLE
         if not self._on:
             return None
         self._lines.setdefault(self._paths[code.co_filename] or "", {}).setdefault(line, self._turn.__next__())

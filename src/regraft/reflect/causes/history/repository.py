@@ -12,6 +12,7 @@ from dulwich.ignore import IgnoreFilterManager
 from dulwich.index import Index, IndexEntry
 from dulwich.object_store import iter_tree_contents
 from dulwich.objects import Blob, Commit, ObjectID
+from dulwich.objectspec import parse_commit
 from dulwich.repo import Repo
 
 from regraft.sandbox.git_folders import git_folders
@@ -80,6 +81,10 @@ class Repository:
             found.append(Checkin(id.decode(), subject, tuple(parent.decode() for parent in commit.parents)))
             id = next(iter(commit.parents), None)
         return found
+
+    @_reading
+    def commit_named(self, revision: str) -> Checkin:
+        return Checkin(parse_commit(self._git, revision).id.decode())
 
     @_reading
     def files(self, checkin: Checkin) -> dict[str, bytes | None]:

@@ -3,6 +3,7 @@
 from msgspec.structs import replace
 
 from regraft.reflect.engine.change import Change, merged
+from regraft.reflect.engine.confirming import NEAR_ONLY, near_tests
 from regraft.reflect.engine.contest import contest_of, exchanged, to_weigh_again
 from regraft.reflect.engine.drafts import is_skeleton
 from regraft.reflect.engine.excuses import UNSTABLE
@@ -48,25 +49,28 @@ def _audited(state: State, resources: Resources, contender: Contender) -> Change
     """Its `contenders` has this one if it is now proven, and still in the running."""
     hypothesis, finalist = state.plan[contender.hypothesis], contender.finalist
     context, patch = resources.context(state.versions[hypothesis.version], hypothesis), finalist.repair.patch
-    proof = prove(context, finalist, state.excused)
+    near = near_tests(state, resources, hypothesis)
+    proof = prove(context, finalist, state.excused, near)
     change = Change(
         finalist.repair.summary,
         diff=context.diff(patch),
         tests=tally(proof.outcome),
         excused=dict.fromkeys(proof.unstable, UNSTABLE),
-        spent=Spent(test_runs=1),
+        spent=Spent(test_runs=int(near is None)),
     )
     if hypothesis.tests[0] in proof.unstable:
         return _locate_again(state, hypothesis, change)
     if failed := next((each for each in proof.audits if not each.passed), None):
         return replace(
             change,
-            summary=f"turned down by the {failed.name} audit: {failed.reason}",
+            summary=f"dropped a patch, as {failed.reason}",
             plan=(replace(with_verdict(hypothesis, failed.reason), turned_down=hypothesis.turned_down + 1),),
             refused=() if failed.name == "regression" else (Refusal(change.diff, failed.reason),),
         )
     version = _new_version(state, resources, hypothesis, finalist, proof)
     version = replace(version, digest=context.digest(context.files_after(patch)))
+    if near is not None:
+        version = replace(version, is_proven=False, audits=(NEAR_ONLY, *version.audits[1:]))
     state = merged(state, change)
     left = set(state.to_mend(version))
     # A choice that lets a file import has not passed until the tests in that file have.
@@ -74,7 +78,7 @@ def _audited(state: State, resources: Resources, contender: Contender) -> Change
     has_passed = finalist.resolves or (left.isdisjoint(hypothesis.tests) and not uncovers)
     if has_passed and not (left and is_skeleton(version, resources)):
         proven = replace(contender, status="new", version=version.id)
-        return replace(change, summary=f"proved: {change.summary}", versions=(version,), contenders=(proven,))
+        return replace(change, summary=f"passes: {change.summary}", versions=(version,), contenders=(proven,))
     partial = as_partial(state, version, resolves=False)
     return replace(change, summary=partial.summary, versions=partial.versions, plan=partial.plan)
 

@@ -8,6 +8,7 @@ from regraft.asg.diff import FileChange, changes_between, readable_diff
 from regraft.asg.patch import moves_of
 from regraft.reflect.engine.advice import advice
 from regraft.reflect.engine.change import Change, merged
+from regraft.reflect.engine.confirming import UNPROVEN, confirmed
 from regraft.reflect.engine.resources import Resources
 from regraft.reflect.engine.standing import doubt_of
 from regraft.reflect.engine.state import Ending, Excuse, Offer, Spent, State, Status, Version
@@ -16,14 +17,14 @@ from regraft.reflect.engine.writing import as_on_disk
 from regraft.sandbox.session import OutOfTime
 
 _UNDOING = "The tests pass with a patch that goes against your own change, so the choice is yours."
+_UNPROVEN = "A patch mends the failing tests, and is unproven: the time ran out before the whole suite could run on it."
 
 
 def conclude(state: State, resources: Resources) -> Change:
     change = _concluded(state, resources)
     if state.versions and isinstance(change.ending, Ending):
-        change = replace(
-            change, ending=replace(change.ending, advice=advice(merged(state, change), resources, change.ending))
-        )
+        advised = replace(change.ending, advice=advice(merged(state, change), resources, change.ending))
+        change = replace(change, ending=advised)
     return replace(change, spent=change.spent + resources.questions.give_up())
 
 
@@ -31,12 +32,17 @@ def _concluded(state: State, resources: Resources) -> Change:
     if not state.versions:
         reason = f"{state.stop} No run of the suite was finished: raise --max-seconds."
         return Change(reason, ending=Ending("error", reason))
-    best, ending = _best_believed(state, resources), with_doubted(state, resources, _without_patch(state))
+    for version in filter(None, (_best_believed(state, resources), next(iter(_useful(state)), None))):
+        if not version.is_proven:
+            with suppress(OutOfTime):
+                return _confirming(state, resources, version)
+            break
+    best, ending = _best_proven(state, resources), with_doubted(state, resources, _without_patch(state))
     if not best:
         return Change(ending.status, ending=ending)
     runs = resources.sandbox.fresh_runs
     with suppress(OutOfTime):
-        best = trimmed(state, best, resources)
+        best = best if best.is_trimmed else trimmed(state, best, resources)
     offer = Offer(best.id, _changes(resources, best))
     status: Status
     if best.failures or any(excuse.kind == "environment" for excuse in _still_skipped(state, resources, best)):
@@ -51,6 +57,13 @@ def _concluded(state: State, resources: Resources) -> Change:
         ending=replace(ending, status=status, reason=reason, offer=offer),
         decision="waiting",
     )
+
+
+def _confirming(state: State, resources: Resources, version: Version) -> Change:
+    """A step of its own, with no ending. What is believed is cut down first, so that one run proves it as offered."""
+    if not doubt_of(state, resources, version):
+        version = replace(trimmed(state, version, resources), id=version.id, is_trimmed=True)
+    return confirmed(state, resources, version)
 
 
 def _still_skipped(state: State, resources: Resources, version: Version) -> list[Excuse]:
@@ -73,14 +86,20 @@ def _best_believed(state: State, resources: Resources) -> Version | None:
     return next((version for version in _useful(state) if not doubt_of(state, resources, version)), None)
 
 
+def _best_proven(state: State, resources: Resources) -> Version | None:
+    proven = (version for version in _useful(state) if version.is_proven)
+    return next((version for version in proven if not doubt_of(state, resources, version)), None)
+
+
 def with_doubted(state: State, resources: Resources, ending: Ending) -> Ending:
     """With the doubted patch that mends most, if that is more than any believed one does."""
-    version, believed = next(iter(_useful(state)), None), _best_believed(state, resources)
+    version, believed = next(iter(_useful(state)), None), _best_proven(state, resources)
     if not version or (believed and believed.mended >= version.mended):
         return ending
     offer, reason = _doubted_offer(state, resources, version), ending.reason
     if ending.status == "unrepaired" and not version.failures:
         reason = _UNDOING if offer.undoes else f"A patch passes the tests, on too little evidence. {reason}"
+        reason = _UNPROVEN if offer.is_unproven else reason
     question = version.question
     rivals = [state.versions[choice.index] for choice in question.choices] if question else []
     return replace(
@@ -95,11 +114,12 @@ def with_doubted(state: State, resources: Resources, ending: Ending) -> Ending:
 def _doubted_offer(state: State, resources: Resources, version: Version) -> Offer:
     tests = [repair.weight.test for repair in version.repairs if repair.weight]
     tests += [f"Test what `{each.question.call}` should do." for each in state.lineage(version) if each.question]
-    doubt = doubt_of(state, resources, version) or "another patch passes too"
+    doubt = doubt_of(state, resources, version) or ("another patch passes too" if version.is_proven else UNPROVEN)
     undoing = next((repair.weight for repair in version.repairs if repair.weight and repair.weight.undoes), None)
     settling = " ".join(dict.fromkeys(filter(None, tests)))
+    changes = _changes(resources, version)
     return Offer(
-        version.id, _changes(resources, version), undoing.reason if undoing else doubt, settling, bool(undoing)
+        version.id, changes, undoing.reason if undoing else doubt, settling, bool(undoing), not version.is_proven
     )
 
 

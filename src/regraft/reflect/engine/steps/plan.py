@@ -7,10 +7,10 @@ from msgspec.structs import replace
 from regraft.reflect.engine.change import Change, merged
 from regraft.reflect.engine.contest import cheap_rivals, due
 from regraft.reflect.engine.keeping import as_only_version, mends_its_group
-from regraft.reflect.engine.plan import after_attempt, closed, priority, terms_of
+from regraft.reflect.engine.plan import after_attempt, closed, is_worth_a_small_model, priority, terms_of
 from regraft.reflect.engine.resources import Resources
 from regraft.reflect.engine.state import Hypothesis, State, Version, Work
-from regraft.reflect.engine.stopping import LIKELY_PATCH, why_nothing_is_left
+from regraft.reflect.engine.stopping import LIKELY_PATCH, LITTLE_EXPECTED, why_nothing_is_left
 
 # Fewer tokens than this hold no question and answer.
 _SMALLEST_ANSWER = 200
@@ -18,7 +18,7 @@ _SMALLEST_ANSWER = 200
 _LIKELY = 0.5
 
 
-def plan(state: State, _: Resources) -> Change:
+def plan(state: State, resources: Resources) -> Change:
     put_down = (after_attempt(state.in_hand[1]),) if state.work else ()
     state = merged(state, Change("", plan=put_down))
     if state.unlocated or due(state):
@@ -26,14 +26,18 @@ def plan(state: State, _: Resources) -> Change:
         return Change(first, plan=put_down, work=None)
     needless = tuple(closed(each, LIKELY_PATCH) for each in _needless(state))
     state = merged(state, Change("", plan=needless))
-    change = _next_turn(state)
+    change = _next_turn(state, resources)
     return replace(change, plan=(*put_down, *needless, *change.plan))
 
 
-def _next_turn(state: State) -> Change:
+def _next_turn(state: State, resources: Resources) -> Change:
     live = [each for each in state.plan if each.status == "open"]
     spent = _spent_budget(state)
     affordable = [each for each in live if not (spent and terms_of(each).asks_model)]
+    if _stops_early(state, resources):
+        affordable = [
+            each for each in affordable if not terms_of(each).asks_model or is_worth_a_small_model(state, each)
+        ]
     if affordable:
         best = max(cheap_rivals(state) or affordable, key=partial(priority, state))
         return Change(f"{best.proposer} at {best.suspect.node}", work=Work(best.id))
@@ -42,7 +46,16 @@ def _next_turn(state: State) -> Change:
         if state.to_mend(version) and version.mended > state.origin_of(version)[1].mended:
             change = as_only_version(state, version)
             return replace(change, summary="go on from the doubted patch")
-    return Change("nothing is left to try", work=None, stop=spent if live else why_nothing_is_left(state))
+    return Change(
+        "nothing is left to try", work=None, stop=(spent or LITTLE_EXPECTED) if live else why_nothing_is_left(state)
+    )
+
+
+def _stops_early(state: State, resources: Resources) -> bool:
+    """A capable model goes on learning from its failures, and a baseline goes on because such loops do."""
+    if state.settings.thorough or state.settings.strategy != "graph" or not state.model or state.model_error:
+        return False
+    return bool(resources.model) and not resources.fetched_model.is_capable
 
 
 def _doubted(state: State) -> list[Version]:

@@ -52,7 +52,8 @@ def propose(state: State, resources: Resources) -> Change:
         return Change(str(error), model_error=str(error), work=None, spent=wasted + resources.questions.give_up())
     verdict = proposal.problem or ("the answer could not be used" if terms.asks_model else "nothing to propose")
     exchanges = (*hypothesis.exchanges, Exchange(proposal.answer, verdict, state.spent.answers))
-    hypothesis = replace(hypothesis, exchanges=exchanges, values=_describe(facts.calls))
+    tokens = hypothesis.tokens + proposal.tokens.worked
+    hypothesis = replace(hypothesis, exchanges=exchanges, values=_describe(facts.calls), tokens=tokens)
     answered = bool(proposal.tokens.total)
     if terms.asks_model and not (answered or proposal.candidates):
         if time.monotonic() >= deadline:
@@ -62,7 +63,7 @@ def propose(state: State, resources: Resources) -> Change:
         hypothesis = closed(hypothesis, "the model has no more ideas here")
     others = [node for node in proposal.blamed if node != hypothesis.suspect.node]
     return Change(
-        f"{hypothesis.proposer} at {hypothesis.suspect.node} {_outcome(proposal)}",
+        _summary(hypothesis, proposal),
         plan=(hypothesis, *hypotheses_blaming(state, facts.graph, hypothesis, others)),
         work=replace(work, candidates=proposal.candidates),
         spent=wasted + Spent(tokens=proposal.tokens, answers=int(answered)),
@@ -71,19 +72,17 @@ def propose(state: State, resources: Resources) -> Change:
 
 def _answering_deadline(state: State, resources: Resources, hypothesis: Hypothesis) -> float:
     """Early enough to try an answer that comes at the last moment."""
-    trying = min(_TRYING_SECONDS, state.settings.max_seconds / 20) if terms_of(hypothesis).asks_model else 0
-    return resources.proposing_deadline(state.versions[hypothesis.version]) - trying
+    trying = min(_TRYING_SECONDS, state.max_seconds / 20) if terms_of(hypothesis).asks_model else 0
+    return resources.proposing_deadline - trying
 
 
-def _outcome(proposal: Proposal) -> str:
-    count = len(proposal.candidates)
-    if count:
-        return f"has {count} {'change' if count == 1 else 'changes'} to try"
-    return (
-        f"blames {', '.join(proposal.blamed)}"
-        if proposal.blamed
-        else f"has nothing to try: {proposal.problem}".rstrip(": ")
-    )
+def _summary(hypothesis: Hypothesis, proposal: Proposal) -> str:
+    who, place = "the model" if terms_of(hypothesis).asks_model else hypothesis.proposer, hypothesis.suspect.qualname
+    if count := len(proposal.candidates):
+        return f"{who} suggests {count} {'change' if count == 1 else 'changes'} to {place}"
+    if proposal.blamed:
+        return f"{who} blames {', '.join(proposal.blamed)}"
+    return f"{who} has no change for {place}: {proposal.problem}".rstrip(": ")
 
 
 def _facts(state: State, resources: Resources, hypothesis: Hypothesis) -> Situation:

@@ -20,9 +20,7 @@ _CHECKPOINT_SECONDS = 4
 
 def screen(state: State, resources: Resources) -> Change:
     work, hypothesis, version = state.in_hand
-    context = dataclasses.replace(
-        resources.context(version, hypothesis), deadline=resources.proposing_deadline(version)
-    )
+    context = dataclasses.replace(resources.context(version, hypothesis), deadline=resources.proposing_deadline)
     screening = Screening(context, work.candidates or (), state.seen, state.excused)
     until = time.monotonic() + _CHECKPOINT_SECONDS
     try:
@@ -43,9 +41,10 @@ def screen(state: State, resources: Resources) -> Change:
         tried=hypothesis.tried + len(screening.tried),
         turned_down=hypothesis.turned_down + screening.turned_down,
     )
+    count = len(screening.tried)
     return Change(
-        f"tried {len(screening.tried)} at {hypothesis.suspect.node}",
-        tests=f"{len(screening.finalists)} helped, {screening.turned_down} passed and were turned down",
+        f"tried {count} {'change' if count == 1 else 'changes'} to {hypothesis.suspect.qualname}",
+        tests=_outcome(len(passing), len(screening.finalists) - len(passing), screening.turned_down),
         plan=(hypothesis,),
         work=replace(work, candidates=screening.waiting, finalists=finalists),
         contenders=(*state.contenders, *passing),
@@ -53,3 +52,12 @@ def screen(state: State, resources: Resources) -> Change:
         seen=tuple(screening.tried),
         spent=Spent(candidates=len(screening.tried)),
     )
+
+
+def _outcome(passing: int, further: int, turned_down: int) -> str:
+    counts = {
+        "made the test pass": passing,
+        "got the test further": further,
+        "made it pass, but broke another or cheated": turned_down,
+    }
+    return ", ".join(f"{count} {what}" for what, count in counts.items() if count) or "the test still fails"

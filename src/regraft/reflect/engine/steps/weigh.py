@@ -15,11 +15,11 @@ from regraft.reflect.engine.plan import with_verdict
 from regraft.reflect.engine.resources import Resources
 from regraft.reflect.engine.state import Contender, Spent, State, Version
 from regraft.reflect.gate.behaviour import Behaviours
-from regraft.reflect.gate.decisions import is_decided_unweighed, unweighed, with_doubt_of_undoing
-from regraft.reflect.gate.evidence import Passing, gather
+from regraft.reflect.gate.evidence import Passing
 from regraft.reflect.gate.evidence.odds import Odds
+from regraft.reflect.gate.judging import weights_of
 from regraft.reflect.gate.question import Question, question_between, settling_test
-from regraft.reflect.gate.weighing import Weight, fitted_weights, weighed
+from regraft.reflect.gate.weighing import Weight
 from regraft.reflect.model.protocol import BranchingModel
 
 # Each costs a run of the suite, and then a traced one.
@@ -37,8 +37,8 @@ def weigh(state: State, resources: Resources) -> Change:
     if not running:
         return Change("no patch is left to weigh", contenders=exchanged(state, contest, []))
     passing = [_as_passing(state, resources, behaviours, guesses, each) for each in running]
-    odds = _odds(state, resources, origin.version)
-    weights = _weights(behaviours, running, passing, odds)
+    odds = _odds(state, resources)
+    weights = weights_of(behaviours, passing, [each.finalist.mends for each in running], odds)
     ranked = [running[index] for index in weights]
     patches, best = [passing[index].patch for index in weights], next(iter(weights.values()))
     is_open = not (best.believed or best.test)
@@ -47,7 +47,7 @@ def weigh(state: State, resources: Resources) -> Change:
     wanted = [ranked[choice.index] for choice in question.choices] if question else ranked[:1]
     if unproven := next((each for each in wanted if each.version is None), None):
         asked = exchanged(state, [unproven], [replace(unproven, status="to prove")])
-        return Change(f"the best of {len(running)} has a chance of {best.chance:.0%}", contenders=asked, spent=spent)
+        return Change(f"the likeliest change so far: {unproven.finalist.repair.summary}", contenders=asked, spent=spent)
     if is_open and not question:
         weights[next(iter(weights))] = replace(best, test=settling_test(behaviours, patches[0]))
     versions = [
@@ -61,21 +61,6 @@ def weigh(state: State, resources: Resources) -> Change:
     else:
         change = _doubt(state, replace(versions[0], question=_by_version(question, ranked)), ranked[0], running)
     return replace(change, versions=(*versions, *change.versions), spent=spent)
-
-
-def _weights(
-    behaviours: Behaviours, running: Sequence[Contender], passing: Sequence[Passing], odds: Odds | None
-) -> dict[int, Weight]:
-    """By each one's index, the best first."""
-    context = behaviours.context
-    decided = [index for index, each in enumerate(passing) if is_decided_unweighed(context, each.patch)]
-    weights = {index: unweighed(context, passing[index].patch, passing[index].support) for index in decided}
-    others = [index for index in range(len(passing)) if index not in decided]
-    measured = gather(behaviours, [passing[index] for index in others], odds) if others else []
-    for place, weight in weighed(measured, fitted_weights()).items():
-        index = others[place]
-        weights[index] = with_doubt_of_undoing(context, running[index].finalist.mends, weight)
-    return dict(sorted(weights.items(), key=lambda pair: (not pair[1].believed, -pair[1].chance)))
 
 
 def _guesses_under(state: State, contender: Contender) -> list[Version]:
@@ -119,13 +104,12 @@ def _as_passing(
     )
 
 
-def _odds(state: State, resources: Resources, version: int) -> Odds | None:
+def _odds(state: State, resources: Resources) -> Odds | None:
     """Only once the model has been asked for its own answer, so that a plain case never waits for it to load."""
     if not state.model or state.model_error or not resources.fetched_model.can_branch:
         return None
     tokens_left = state.settings.max_tokens - state.spent.tokens.total
-    deadline = resources.proposing_deadline(state.versions[version])
-    return Odds(cast(BranchingModel, resources.fetched_model), deadline, tokens_left)
+    return Odds(cast(BranchingModel, resources.fetched_model), resources.proposing_deadline, tokens_left)
 
 
 def _with_weight(version: Version, weight: Weight, count: int) -> Version:
@@ -157,7 +141,7 @@ def _doubt(state: State, version: Version, best: Contender, running: Sequence[Co
     assert repair.weight
     settled = [replace(each, status="best" if each == best else "weighed") for each in running]
     return Change(
-        f"doubted: {repair.summary}",
+        f"passes, but may be wrong: {repair.summary}",
         versions=(version,),
         plan=(with_verdict(state.plan[best.hypothesis], f"it passes, but {repair.weight.reason}"),),
         contenders=exchanged(state, running, settled),

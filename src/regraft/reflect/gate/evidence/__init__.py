@@ -10,6 +10,7 @@ from regraft.reflect.gate.evidence import edit, effects, luck, rivals
 from regraft.reflect.gate.evidence.odds import Odds
 from regraft.reflect.gate.references import respelled
 from regraft.reflect.gate.revision import Revision, revisions
+from regraft.sandbox.outcome import COMMAND
 
 # By the name of each sign. One that is left out counts as 0. "bits" is no sign: it limits what they add up to.
 Evidence = dict[str, float]
@@ -70,7 +71,11 @@ def gather(behaviours: Behaviours, passing: Sequence[Passing], odds: Odds | None
             if tried > A_FEW:
                 evidence |= contest.measures(place) | edit.fitting(context, changed) | effects.breadth(comparison)
                 evidence |= _by_luck(each, demands, contest.share(place), changed)
-            evidence |= _by_model(odds, changed)
+            if context.targets == (COMMAND,):
+                # An exit code is one yes or no, and any way round the crash gets the yes.
+                evidence["bits"] = 1
+            else:
+                evidence |= _by_model(odds, changed)
         found.append(Measured(index, chosen[contest.first_like(place)], evidence))
     return found
 

@@ -9,7 +9,7 @@ from regraft.asg.lines import logical_lines
 from regraft.reflect.causes.history.change import node_of
 from regraft.reflect.propose.candidate import Situation
 from regraft.reflect.propose.prompt import libraries
-from regraft.sandbox.outcome import Failure, Frame, TestResult
+from regraft.sandbox.outcome import COMMAND, Failure, Frame, TestResult
 
 _ADDRESS = re.compile(r" at 0x[0-9a-f]+(?=>)|(?<=\.\.\.)[0-9a-fx]{6,}(?=>)")
 _NESTING = re.compile(r"[\w.]+\.<locals>\.")
@@ -44,6 +44,7 @@ def failure_facts(situation: Situation, scale: float = 1.0) -> str:
     what = "Importing the code" if result.kind == "collection" else "This test" if test else "The test"
     name = clipped(result.id.rpartition("::")[2], 100)
     opening = f"{what} fails:\n{fenced(test)}" if test else f"{what} fails ({name})."
+    opening = "The program crashes." if result.id == COMMAND else opening
     rows = [opening, test_values(result, test, int(70 * scale)), _how(situation, result, scale)]
     return paragraphs(
         "\n".join(filter(None, rows)),
@@ -142,9 +143,16 @@ def account(result: TestResult, tests: Container[str], scale: float = 1.0) -> st
     if failure.compared and not all(side in rows[-1] for side in failure.compared):
         left, right = _from_parting(*failure.compared, int(200 * scale))
         rows += [f"Left side: {left}", f"Right side: {right}"]
+    return "\n".join([*rows, *_background(failure, tests, scale)])
+
+
+def _background(failure: Failure, tests: Container[str], scale: float) -> list[str]:
+    rows = [f"The response was: {clipped(failure.response, int(240 * scale))}"] if failure.response else []
     if failure.cause:
         rows.append(f"It came from {error_line(failure.cause, int(120 * scale))}")
-    return "\n".join(rows)
+        inside = [frame for frame in failure.cause.frames if frame.in_repo and frame.file not in tests]
+        rows += [_place(frame) for frame in inside[-1:] if frame not in failure.frames]
+    return rows
 
 
 def _how(situation: Situation, result: TestResult, scale: float) -> str:
@@ -156,8 +164,7 @@ def _how(situation: Situation, result: TestResult, scale: float) -> str:
     rows = [_place(frame) for frame in inside[-max(1, int(2 * scale)) :]]
     comparison = _comparison(failure, frames[-1].code if frames else "", int(160 * scale))
     rows.append(comparison or error_line(failure, int(240 * scale)))
-    if failure.cause:
-        rows.append(f"It came from {error_line(failure.cause, int(120 * scale))}")
+    rows += _background(failure, protected, scale)
     return "\n".join(["It never ends.", *rows] if result.status == "hung" else rows)
 
 

@@ -1,5 +1,6 @@
 """Another variable, attribute, function or error class, from those that the node has at hand."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from difflib import SequenceMatcher
@@ -7,6 +8,7 @@ from difflib import SequenceMatcher
 from tree_sitter import Node as Syntax
 
 from regraft.asg.syntax import bound_by, text, walk
+from regraft.reflect.causes import errors
 from regraft.reflect.propose.search.site import Mutation, Site, is_field, swap
 
 _FAMILIES = [
@@ -39,6 +41,7 @@ def mutations(site: Site) -> Iterator[Mutation]:
         elif called:
             yield from _neighbours(site, node)
     yield from _locals_for_attributes(site)
+    yield from _offered(site)
     yield from _errors(site)
 
 
@@ -101,6 +104,16 @@ def _peers(site: Site, node: Syntax, scope: str) -> Iterator[Mutation]:
 
 def _alike(one: str, other: str) -> bool:
     return min(len(one), len(other)) > 2 and SequenceMatcher(None, one, other).ratio() >= 0.6
+
+
+def _offered(site: Site) -> Iterator[Mutation]:
+    """The error itself may list what would do, for a name in the code or in a string."""
+    wrong, offered = errors.offered_names(site.failure)
+    word = re.compile(rf"(?<![^\W_]){wrong}(?![^\W_])")
+    for node in site.find("identifier", "string_content") if wrong else ():
+        for name in offered if word.search(text(node)) else ():
+            likeness = SequenceMatcher(None, wrong, name).ratio()
+            yield swap(node, word.sub(name, text(node), count=1), 0.5 + likeness / 2)
 
 
 def _errors(site: Site) -> Iterator[Mutation]:

@@ -76,7 +76,7 @@ class Site:
 
     @cached_property
     def failure(self) -> Failure:
-        return self.situation.failing[0].failure or Failure("", "")
+        return errors.behind_the_status(self.situation.failing[0].failure or Failure("", ""))
 
     @cached_property
     def _syntax(self) -> list[Syntax]:
