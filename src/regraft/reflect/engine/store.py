@@ -16,6 +16,7 @@ from regraft.errors import RegraftError
 from regraft.reflect.engine.change import Change
 from regraft.reflect.engine.format_1 import migrated
 from regraft.reflect.engine.parts import Packer, Unpacker
+from regraft.reflect.engine.seen_sources import SeenSources
 from regraft.reflect.engine.state import State
 from regraft.sandbox.outcome import Outcome
 
@@ -44,6 +45,10 @@ _TO_FORMAT_2 = (
         digest BLOB NOT NULL UNIQUE,
         part BLOB NOT NULL  -- JSON, compressed with zlib: see parts.py
     )""",
+    """CREATE TABLE IF NOT EXISTS sources (
+        fingerprint TEXT PRIMARY KEY,   -- as State has it
+        part INTEGER NOT NULL           -- holds a SeenSources, in which each file is a part of its own
+    )""",
     f"PRAGMA user_version = {FORMAT_VERSION}",
 )
 Stored = TypeVar("Stored", State, Change)
@@ -64,6 +69,7 @@ class Store:
         self.has_steps = not create
         self._outcomes: dict[str, Outcome] = {}
         self._unsaved: dict[str, bytes] = {}
+        self._unsaved_sources: dict[str, SeenSources] = {}
         self._packer, self._unpacker = Packer(self._keep_part), Unpacker(self._read_part)
         with self._explained():
             self._db = sqlite3.connect(f"{path.as_uri()}?mode={'rwc' if create else 'rw'}", uri=True, timeout=30)
@@ -83,11 +89,15 @@ class Store:
     def save(self, name: str, change: Change, state: State) -> None:
         with self._transaction():
             self._db.executemany("INSERT OR IGNORE INTO outcomes VALUES (?, ?)", self._unsaved.items())
+            for fingerprint, sources in self._unsaved_sources.items():
+                part = self._packer.number_of(sources)
+                self._db.execute("INSERT OR REPLACE INTO sources VALUES (?, ?)", (fingerprint, part))
             self._db.execute(
                 "INSERT INTO steps (name, time, change, state) VALUES (?, ?, ?, ?)",
                 (name, time.time(), self._packer.number_of(change), self._packer.number_of(state)),
             )
         self._unsaved.clear()
+        self._unsaved_sources.clear()
         self.has_steps = True
 
     def state(self, step: int | None = None) -> State:
@@ -128,10 +138,23 @@ class Store:
                 self._outcomes[key] = msgspec.json.decode(zlib.decompress(row[0] if row else b""), type=Outcome)
         return self._outcomes[key]
 
+    def keep_sources(self, fingerprint: str, sources: SeenSources) -> None:
+        """They are written with the next step."""
+        self._unsaved_sources[fingerprint] = sources
+
+    def sources(self, fingerprint: str) -> SeenSources | None:
+        """None if the repo was observed in format 1, which kept no sources."""
+        with self._explained():
+            if not self._has_parts():
+                return None
+            row = self._db.execute("SELECT part FROM sources WHERE fingerprint = ?", (fingerprint,)).fetchone()
+            return msgspec.convert(self._unpacker.part(row[0]), SeenSources) if row else None
+
     def copy_from(self, other: "Store", last_step: int) -> None:
         with self._transaction():
             if other._has_parts():
                 self._db.executemany("INSERT INTO parts VALUES (?, ?, ?)", other._db.execute("SELECT * FROM parts"))
+                self._db.executemany("INSERT INTO sources VALUES (?, ?)", other._db.execute("SELECT * FROM sources"))
             steps = other._db.execute("SELECT * FROM steps WHERE step <= ?", (last_step,))
             self._db.executemany("INSERT INTO steps VALUES (?, ?, ?, ?, ?)", steps)
             self._db.executemany("INSERT INTO outcomes VALUES (?, ?)", other._db.execute("SELECT * FROM outcomes"))

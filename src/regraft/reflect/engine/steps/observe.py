@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from regraft.reflect.engine.change import Change
 from regraft.reflect.engine.excuses import excuses
 from regraft.reflect.engine.resources import Resources
+from regraft.reflect.engine.seen_sources import seen_sources
 from regraft.reflect.engine.state import Spent, State, Version
 from regraft.reflect.gate.verdict import failures_of, tally
 from regraft.sandbox.observing import observed
@@ -21,6 +22,9 @@ def observe(state: State, resources: Resources) -> Change:
         runs = resources.sandbox.fresh_runs
         outcome = observed(resources.sandbox, files, known=known, deadline=resources.deadline)
         graph.result()
+    if not version:
+        seen = seen_sources(resources.graph(), resources.repo.name, resources.sandbox.masked)
+        resources.store.keep_sources(resources.fingerprint, seen)
     key, failures = resources.store.keep(outcome), failures_of(outcome)
     return Change(
         f"ran the suite under {resources.sandbox.backend}",
