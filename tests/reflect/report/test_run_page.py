@@ -1,18 +1,21 @@
-import shutil
-
-import pytest
-from playwright.sync_api import sync_playwright
-
 import regraft
-from regraft.asg.views import View
-from regraft.reflect.engine.home import run_path
-from regraft.reflect.engine.store import Store
-from regraft.reflect.report.html import graph_page, run_page
-from tests.asg.graphs import graph
+from regraft.reflect.engine import approval
+from regraft.reflect.engine.run import Watcher, forked, opened
+from tests.reflect.report.pages import (
+    MARKUP,
+    PHONE,
+    click,
+    drawn,
+    fits_the_phone,
+    focused,
+    is_dark,
+    is_in_sight,
+    page_of,
+)
+from tests.repos import BANNER, REVERSED, RIGHT_BANNER, SHOP
+from tests.scripted_server import fenced, scripted_server
 
-MARKUP = "<img src=x onerror=alert(1)></script><!--{{ 7*7 }}"
-FLAGS = "--disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update"
-SHOP = {
+HYPOTENUSE = {
     "shop.py": f"def hyp(a, b):\n    # {MARKUP}\n    return math.sqrt(a * a + b * b)\n",
     "test_shop.py": f"""
         import pytest
@@ -25,98 +28,100 @@ SHOP = {
 }
 
 
-@pytest.fixture(scope="module")
-def browser():
-    chromium = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
-    if not chromium:
-        pytest.skip("Chromium is not on PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=[*FLAGS.split(), "--disable-sync"])
-
-
-@pytest.fixture
-def visit(browser, tmp_path):
-    """Opens a page, and afterwards checks that it raised nothing, fetched nothing and made no element of a name."""
-    page, trouble = browser.new_page(offline=True), []
-    page.on("pageerror", lambda error: trouble.append(error))
-    page.on("console", lambda message: message.type == "error" and trouble.append(message.text))
-    page.on("request", lambda request: request.is_navigation_request() or trouble.append(request.url))
-
-    def show(html):
-        (tmp_path / "page.html").write_text(html, encoding="utf-8")
-        page.goto((tmp_path / "page.html").as_uri())
-        return page
-
-    yield show
-    assert (trouble, page.locator("img").count()) == ([], 0)
-    page.close()
-
-
-def drawn(page, selector="node"):
-    return set(page.evaluate("selector => cy.$(selector).map(found => found.id())", selector))
-
-
-def click(page, id, **options):
-    page.click("#canvas", position=page.evaluate("id => cy.getElementById(id).renderedPosition()", id), **options)
-
-
-def page_of(run):
-    with Store(run_path(run)) as store:
-        return run_page(store.state(), store)
-
-
-def test_a_graph_opens_from_modules_down_to_source(visit):
-    hostile = "<img src=x onerror=alert(1)>"
-    files = {"p/a.py": f"from . import b\ndef f(): b.g()  # {MARKUP}", "p/b.py": "def g(): gone", f"{hostile}.py": "(:"}
-    page = visit(graph_page(graph(files), View()))
-    assert drawn(page) == {"p.a", "p.b", hostile}
-    assert len(drawn(page, "edge")) == 1
-    click(page, "p.a")
-    assert MARKUP in page.inner_text("#panel")
-    page.click("#panel button:text('Open')")
-    assert drawn(page) == {"p.a.f"}
-    page.fill("#search", "b.g")
-    page.click("#panel a")
-    assert drawn(page) == {"p.a.f", "p.b.g"}
-    assert "gone, on line 1, resolves to nothing" in page.inner_text("#panel")
-
-
-def test_a_large_graph_is_drawn_a_part_at_a_time(visit):
-    files = {f"p{n % 3}/m{n}.py": f"import p{(n + 1) % 3}.m{n + 1}" for n in range(240)}
-    page = visit(graph_page(graph(files), View()))
-    assert drawn(page) == {"p0/", "p1/", "p2/"}
-    click(page, "p1/", click_count=2)
-    assert len(drawn(page)) == 60
-    assert "of 80 nodes" in page.inner_text("#notice")
-
-
-@pytest.mark.parametrize(("view", "expected"), [(View(focus="m.f"), {"m", "m.f", "m.g"}), (View(cycles=True), set())])
-def test_a_view_is_what_opens(visit, view, expected):
-    assert drawn(visit(graph_page(graph("def f(): g()\ndef g(): ...\ndef h(): ..."), view))) == expected
+def commands(page):
+    return page.locator("#next .command").all_inner_texts()
 
 
 def test_a_run_shows_its_fault_surgery_and_evidence(visit, make_repo):
-    repo = make_repo(SHOP, "<img src=x>")
+    repo = make_repo(HYPOTENUSE, "<img src=x>")
     result = regraft.repair(repo, model="none", apply=True)
     page = visit(page_of(result.run))
     assert page.inner_text("h1") == "<img src=x> repaired"
+    assert commands(page) == [f"regraft undo {result.run}"]
     assert drawn(page, ".failing") == {"test_shop.test_hyp"}
     assert drawn(page, "node.changed") == {"shop"}
     assert set(page.evaluate("cy.$('edge.added').map(edge => edge.target().id())")) == {"math", "math.sqrt"}
+    assert page.inner_text(".source .added") == "import math"
     click(page, "shop.hyp")
     assert MARKUP in page.inner_text("#panel .source")
-    assert "Suspect" in page.inner_text("#panel")
+    assert "Suspect 1: most likely" in page.inner_text("#panel")
+    assert page.inner_text("#suspects li").startswith("hyp shop.py:3 most likely")
+    assert "%" not in page.inner_text("body")
     assert "+import math" in page.inner_text("#patch .added")
-    assert MARKUP in page.inner_text("#plan")
-    assert page.locator("#plan .branch.kept").count() == 1
-    assert page.locator("#steps li").count() == len(result.steps)
-    assert page.locator("#audits tr").count() == len(result.audits) > 0
+    assert MARKUP in page.inner_text("#attempts")
+    assert page.locator("#attempts .used").count() == 1
+    assert "Run the tests" in page.text_content("#steps")
+    assert page.locator("#audits dt").count() == len(result.audits) > 0
     assert str(repo.parent) not in page.content()
 
-    shutil.rmtree(repo)
-    assert "shop.hyp" in drawn(visit(page_of(result.run)))
+
+def test_the_source_opens_at_the_fault_and_every_caller_counts(visit, make_repo):
+    long = "def total(price, shipping):\n" + "    # more\n" * 90 + "    return price - shipping\n"
+    callers = "from shop import total\n" + "".join(f"def use_{n}(): total(1, 2)\n" for n in range(19))
+    html = page_of(regraft.repair(make_repo(SHOP | {"shop.py": long, "uses.py": callers}), model="none").run)
+    page = visit(html)
+    assert page.inner_text(".source .opening").strip() == "return price - shipping"
+    assert is_in_sight(page, ".source .opening")
+    assert len(drawn(page)) < 20
+    assert "Called by (20)" in page.inner_text("#panel")
+    assert page.locator("#panel li:has-text('uses.use_')").count() == 19
+
+    phone = visit(html, **PHONE)
+    phone.press("#suspects a", "Enter")
+    assert focused(phone) == "total"
+    assert is_in_sight(phone, ".source .opening")
+
+
+def test_a_run_with_a_model_on_a_phone(visit, make_repo):
+    with scripted_server([RIGHT_BANNER]) as server:
+        result = regraft.repair(make_repo(BANNER), model=server.url)
+    page = visit(page_of(result.run), **PHONE)
+    assert "model: scripted" in page.inner_text("header")
+    assert f"{result.tokens.prompt:,}\ntokens sent" in page.inner_text("#tokens")
+    assert "The model's changes in banner" in page.inner_text("#attempts li:has(.used)")
+    assert fits_the_phone(page)
+    assert page.locator("#steps li > div").first.bounding_box()["width"] > 280
+    assert is_dark(page)
+
+
+def test_the_error_of_a_discarded_change_is_not_laid_on_the_code(visit, make_repo):
+    with scripted_server([fenced("def banner(words):\n    return len(words) / 0")]) as server:
+        result = regraft.repair(make_repo(BANNER), model=server.url, max_answers=1)
+    page = visit(page_of(result.run))
+    assert "banner.py:2" in page.inner_text("#next")
+    assert "ZeroDivisionError" not in page.inner_text("body")
+    assert "not in your code" in page.text_content("#attempts .discarded:has-text('ZeroDivisionError')")
+
+
+def test_the_page_follows_what_the_user_decides(visit, make_repo):
+    run = regraft.repair(make_repo(SHOP), model="none").run
+    assert commands(visit(page_of(run))) == [f"regraft approve {run}", f"regraft reject {run}"]
+    with opened(run, Watcher()) as held:
+        approval.approve(held)
+        approval.undo(held)
+    page = visit(page_of(run))
+    assert (page.inner_text("h1 .badge"), page.inner_text("#patch h2")) == ("undone", "The patch that was taken back")
+
+    with forked(run, 3, Watcher()) as fork:
+        fork.advance()
+        approval.reject(fork)
+    page = visit(page_of(fork.state.run))
+    assert f"forked from {run} after step 3" in page.inner_text("header")
+    assert "You turned the patch down" in page.inner_text("#headline")
+    assert commands(page)[0].startswith(f"regraft resume {fork.state.run} --hint")
+    assert "price - shipping" in page.inner_text(".source .removed")
+
+
+def test_a_doubted_patch_is_not_shown_as_a_repair(visit, make_repo):
+    run = regraft.repair(make_repo(REVERSED), model="none").run
+    page = visit(page_of(run))
+    assert page.inner_text("h1 .badge") == "doubted"
+    assert "Changed by the doubted patch" in page.inner_text("#panel")
+    assert commands(page)[0].startswith(f"regraft approve {run} --")
 
 
 def test_a_run_with_nothing_to_mend(visit, make_repo):
     result = regraft.repair(make_repo({"test_it.py": "def test_it(): pass"}), model="none")
-    assert "nothing to draw" in visit(page_of(result.run)).inner_text("#notice")
+    page = visit(page_of(result.run))
+    assert "nothing to do" in page.inner_text("#next")
+    assert not page.is_visible(".viewer")

@@ -1,141 +1,125 @@
 """The part of the graph that a run was about: failing tests, suspects, what the patch did, and their neighbours."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from pathlib import Path
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 
-from regraft.asg.diff import FileChange
-from regraft.asg.graph import Graph, build_graph, graph_of
-from regraft.asg.schema import Edge, EdgeKind
-from regraft.asg.source import Source
-from regraft.asg.surgery.specs import EffectKind
-from regraft.reflect.engine.state import State
+from regraft.asg.patch import files_of
+from regraft.asg.schema import MODULE_QUALNAME, Edge
+from regraft.reflect.engine.state import Offer, State
 from regraft.reflect.gate.verdict import Repair
-from regraft.reflect.report.html.picture import Picture, Shape, Surgery, add_ancestors, arrows, mark_of, shape_of
-from regraft.reflect.report.result import Result
-from regraft.reflect.report.text import counted
+from regraft.reflect.report.html.patched_graph import USES, PatchedGraph
+from regraft.reflect.report.html.picture import Picture, Shape, add_far_ends, add_packages, arrows, mark_of
+from regraft.reflect.report.html.seen_graph import SeenGraph
+from regraft.reflect.report.html.suspects import RankedSuspect, SuspectList
 
 _MOST_TESTS = 4
-_MOST_NEIGHBOURS = 12
-_USES: tuple[EdgeKind, ...] = ("calls", "reads", "inherits", "imports")
-# Put before a path, for the file as it is with the patch.
-_AFTER = "after:"
-_SURGERY: dict[EffectKind, Surgery] = {"add": "added", "create": "added", "prune": "removed", "delete": "removed"}
+_MOST_NEIGHBOURS = 8
+_MOST_MOVED_EDGES = 12
+_MOST_MARKED_LINES = 3
 
 
-def fault_picture(state: State, result: Result) -> Picture:
-    offer = state.ending and (state.ending.offer or state.ending.doubted)
-    changes = offer.changes if offer else ()
-    repo = Path(state.repo)
-    before = (build_graph(repo) if repo.is_dir() else graph_of(())).updated(
-        Source.of(c.path, c.before) for c in changes
-    )
-    after = before.updated(Source.of(change.path, change.after) for change in changes) if changes else before
-    drawing = _Drawing(before, after)
-    drawing.add_suspects(result)
-    drawing.add_surgery(state.versions[offer.version].repairs if offer else (), changes)
-    drawing.add_failures(state.versions[0].failures if state.versions else {})
-    return drawing.picture()
+def fault_picture(state: State, seen: SeenGraph, offer: Offer | None, lists: Sequence[SuspectList]) -> Picture:
+    drawing = _Drawing(PatchedGraph(seen.graph, offer.changes if offer else ()))
+    if offer:
+        drawing.add_surgery(state.versions[offer.version].repairs, "the doubted patch" if offer.doubt else "the patch")
+    # Later versions ran with a change in place, so their values say nothing of the user's code.
+    values = {each.suspect.node: each.values for each in state.plan if each.version == 0 and each.values}
+    for ranked in sorted((ranked for each in lists for ranked in each.suspects), key=lambda ranked: ranked.rank):
+        drawing.add_suspect(ranked, values.get(ranked.suspect.node, ""))
+    if state.versions:
+        drawing.add_failures(state.versions[0].failures)
+    picture = drawing.picture()
+    picture.is_whole = seen.is_whole
+    return picture
 
 
 class _Drawing:
-    def __init__(self, before: Graph, after: Graph) -> None:
-        self._before, self._after = before, after
+    def __init__(self, patched: PatchedGraph) -> None:
+        self._patched, self._graph = patched, patched.before
+        self._by_place = {(node.file, node.qualname): node.id for node in self._graph.nodes}
         self._shapes: dict[str, Shape] = {}
-        self._moved: list[tuple[Edge, str]] = []
+        self._moved = patched.moved_edges()
 
-    def _shape(self, id: str) -> Shape:
-        if id not in self._shapes:
-            graph = (
-                self._before
-                if id in self._before and (self._before.node(id).file or id not in self._after)
-                else self._after
-            )
-            # The repo may have changed or gone since the run.
-            shape = self._shapes[id] = shape_of(graph, graph.node(id)) if id in graph else Shape(id, "function", id)
-            if graph is not self._before and shape.file:
-                shape.text = _AFTER + shape.file
-        return self._shapes[id]
+    def _add(self, id: str) -> Shape | None:
+        """None for a node whose file is not at hand."""
+        if id not in self._shapes and (shape := self._patched.shape(id)):
+            self._shapes[id] = shape
+        return self._shapes.get(id)
 
-    def add_suspects(self, result: Result) -> None:
-        for suspect in result.suspects:
-            shape = self._shape(suspect.node)
-            shape.score, shape.marked_lines = suspect.score, suspect.lines[:3]
-            shape.notes.append((f"Suspect, {suspect.score:.0%}", suspect.why))
-        for hypothesis in (hypothesis for hypothesis in result.plan if hypothesis.tried or hypothesis.values):
-            notes = self._shape(hypothesis.node).notes
-            if hypothesis.values and ("Values seen", hypothesis.values) not in notes:
-                notes.append(("Values seen", hypothesis.values))
-            notes.append(
-                (
-                    f"Tried by {hypothesis.proposer}: {hypothesis.status}",
-                    hypothesis.note or counted(hypothesis.tried, "candidate"),
-                )
-            )
+    def add_surgery(self, repairs: Sequence[Repair], patch_name: str) -> None:
+        for id, surgery in self._patched.surgery.items():
+            if shape := self._add(id):
+                shape.notes.append((f"{surgery.capitalize()} by {patch_name}", _summary(shape, repairs)))
+        for edge, _ in self._moved[:_MOST_MOVED_EDGES]:
+            self._add(edge.source)
+            self._add(edge.target)
 
-    def add_surgery(self, repairs: Sequence[Repair], changes: Sequence[FileChange]) -> None:
-        for repair in repairs:
-            for effect in repair.effects:
-                shape = self._shape(effect.node)
-                shape.surgery = shape.surgery or _SURGERY.get(effect.kind, "changed")
-                shape.notes.insert(0, (f"Surgery: {effect.kind}", repair.summary))
-        files = {change.path for change in changes}
-        old, new = (_uses_in(graph, files) for graph in (self._before, self._after))
-        self._moved = [(edge, "removed") for key, edge in old.items() if key not in new]
-        self._moved += [(edge, "added") for key, edge in new.items() if key not in old]
-        # A file that did not parse had few edges, and the others are not the patch's doing.
-        self._moved = [] if files & self._before.problems.keys() else self._moved
-        for edge, _ in self._moved[:_MOST_NEIGHBOURS]:
-            self._shape(edge.source)
-            self._shape(edge.target)
+    def add_suspect(self, ranked: RankedSuspect, values: str) -> None:
+        suspect = ranked.suspect
+        # In a graph of only the patch's files, a module may go by another name.
+        shape = self._add(suspect.node) or self._add(self._by_place.get((suspect.file, suspect.qualname), ""))
+        if not shape or shape.rank:
+            return
+        shape.rank, shape.likelihood = ranked.rank, ranked.likelihood
+        shape.marked_lines = suspect.lines[:_MOST_MARKED_LINES]
+        shape.notes.append((f"Suspect {ranked.rank}: {ranked.likelihood}", suspect.why))
+        if values:
+            shape.notes.append(("In the failing test", suspect.qualname + values))
 
-    def add_failures(self, failures: dict[str, str]) -> None:
-        by_place = {(node.file, node.qualname): node.id for node in self._before.nodes}
-        tests: dict[str, tuple[str, str]] = {}
+    def add_failures(self, failures: Mapping[str, str]) -> None:
+        notes: dict[str, tuple[str, str]] = {}
         for test, failure in failures.items():
             file, *names = test.partition("[")[0].split("::")
-            if id := by_place.get((file, ".".join(names) or "<module>")):
-                tests.setdefault(id, (f"Failed: {test.rpartition('::')[2]}", failure))
-        for id, note in list(tests.items())[:_MOST_TESTS]:
-            shape = self._shape(id)
-            shape.failing = True
-            shape.notes.append(note)
+            if id := self._by_place.get((file, ".".join(names) or MODULE_QUALNAME)):
+                notes.setdefault(id, (f"Failed: {test.rpartition('::')[2]}", failure))
+        for id in list(notes)[:_MOST_TESTS]:
+            self._add(id)
+        for id in notes.keys() & self._shapes.keys():
+            self._shapes[id].failing = True
+            self._shapes[id].notes.append(notes[id])
 
     def picture(self) -> Picture:
-        first = max(self._shapes.values(), key=lambda shape: (bool(shape.surgery), shape.score), default=None)
+        first = min(self._shapes.values(), key=_interest, default=None)
         for id in self._neighbours()[:_MOST_NEIGHBOURS]:
-            self._shape(id)
+            self._add(id)
         opening = list(self._shapes)
-        add_ancestors(self._before, self._shapes)
-        removed = {(edge.source, edge.target, edge.kind) for edge, mark in self._moved if mark == "removed"}
-        kept = (edge for edge in self._uses(opening) if (edge.source, edge.target, edge.kind) not in removed)
-        edges = arrows(self._shapes, [*((edge, mark_of(edge)) for edge in kept), *self._moved])
-        texts = {
-            shape.text: (self._after if shape.text != shape.file else self._before).sources[shape.file].code.decode()
-            for shape in self._shapes.values()
-            if shape.file
-        }
+        pending = list(self._shapes.values())
+        for shape in pending:
+            if shape.parent not in self._shapes and (holder := self._add(shape.parent)):
+                pending.append(holder)
+        cut = {edge for edge, mark in self._moved if mark == "removed"}
+        marked: list[tuple[Edge, str]] = list(self._moved)
+        for edge in self._graph.edges:
+            if edge.source in self._shapes and Edge(edge.source, edge.target, edge.kind) not in cut:
+                marked.append((edge, mark_of(edge)))
+        add_far_ends(self._shapes, self._graph.edges)
+        texts = {shape.text: self._patched.text(shape) for shape in self._shapes.values() if shape.file}
+        add_packages(self._shapes)
+        edges = arrows(self._shapes, marked)
         return Picture(list(self._shapes.values()), edges, texts, opening, first.id if first else None)
 
-    def _uses(self, ids: Iterable[str]) -> Iterator[Edge]:
-        for id in ids:
-            yield from self._before.edges_from(id, *_USES)
-            yield from self._before.edges_to(id, *_USES)
-
     def _neighbours(self) -> list[str]:
-        """Those that join most of what is shown come first."""
-        joined: dict[str, set[str]] = {}
-        for edge in self._uses(self._shapes):
-            for near, far in ((edge.source, edge.target), (edge.target, edge.source)):
-                node = self._before.node(far)
-                if far not in self._shapes and node.kind in ("function", "variable") and not node.test:
-                    joined.setdefault(far, set()).add(near)
+        """Those that join several of the nodes that are shown, or touch a first suspect. The best joined come first."""
+        joined: dict[str, set[str]] = defaultdict(set)
+        for near in self._shapes:
+            ends = [edge.target for edge in self._graph.edges_from(near, *USES)]
+            ends += [edge.source for edge in self._graph.edges_to(near, *USES)]
+            for node in map(self._graph.node, ends):
+                if node.id not in self._shapes and node.kind in ("function", "variable") and not node.test:
+                    joined[node.id].add(near)
+        weights = {}
+        for id, shown in joined.items():
+            weights[id] = len(shown) + sum(self._shapes[near].rank == 1 for near in shown)
+        return sorted((id for id in weights if weights[id] > 1), key=lambda id: -weights[id])
 
-        def weight(id: str) -> float:
-            return len(joined[id]) + sum(self._shapes[near].score for near in joined[id])
 
-        return sorted((id for id in joined if weight(id) > 1.1), key=weight, reverse=True)
+def _summary(shape: Shape, repairs: Sequence[Repair]) -> str:
+    """Of the repairs that name the node, or else of the only one that edits its file."""
+    in_file = [repair for repair in repairs if shape.file in files_of(repair.patch)]
+    naming = [repair for repair in in_file if any(effect.node == shape.id for effect in repair.effects)]
+    return "\n".join(repair.summary for repair in (in_file if len(in_file) == 1 else naming))
 
 
-def _uses_in(graph: Graph, files: set[str]) -> dict[tuple[str, str, str], Edge]:
-    edges = (edge for edge in graph.edges if edge.kind in _USES and graph.node(edge.source).file in files)
-    return {(edge.source, edge.target, edge.kind): edge for edge in edges if not edge.target.startswith("builtins.")}
+def _interest(shape: Shape) -> tuple[bool, bool, int]:
+    """Lowest for the node that the page opens at."""
+    return not shape.surgery, not shape.rank, shape.rank

@@ -7,9 +7,16 @@ from msgspec import Struct
 
 from regraft.asg.graph import Graph
 from regraft.asg.schema import Edge, Node
-from regraft.asg.views import View, find_node, select
 
 Surgery = Literal["", "changed", "added", "removed"]
+
+
+class Hunk(Struct, frozen=True):
+    """From line `first` of the file as it was, the patch drops some lines and writes others."""
+
+    first: int
+    dropped: int
+    written: tuple[str, ...]
 
 
 class Shape(Struct, omit_defaults=True):
@@ -25,11 +32,20 @@ class Shape(Struct, omit_defaults=True):
     last: int = 0
     test: bool = False
     failing: bool = False
-    score: float = 0.0
+    # Its best place in a list of suspects, from 1, and that in words.
+    rank: int = 0
+    likelihood: str = ""
     surgery: Surgery = ""
+    hunks: list[Hunk] = []
+    in_cycle: bool = False
+    dangling: int = 0
+    # The first is where the source opens.
     marked_lines: tuple[int, ...] = ()
     # Evidence, as (heading, text).
     notes: list[tuple[str, str]] = []
+    # The far ends of its edges that the picture leaves out, by kind of edge.
+    more_targets: dict[str, list[str]] = {}
+    more_sources: dict[str, list[str]] = {}
 
 
 class Arrow(Struct, array_like=True):
@@ -48,20 +64,14 @@ class Picture(Struct):
     # The ids to draw first. None: start from the packages and modules.
     opening: list[str] | None = None
     selected: str | None = None
+    # The modules of each import cycle.
+    cycles: list[list[str]] = []
+    # False if the graph is of only some of the repo's files, so that it cannot count a node's callers.
+    is_whole: bool = True
 
 
-def graph_picture(graph: Graph, view: View) -> Picture:
-    selection = select(graph, view)
-    shapes = {node.id: shape_of(graph, node) for node in selection.nodes}
-    for id, heading, text in _evidence(graph):
-        if id in shapes:
-            shapes[id].notes.append((heading, text))
-    opening = list(shapes) if view.focus or view.cycles else None
-    selected = find_node(graph, view.focus).id if view.focus else None
-    add_ancestors(graph, shapes)
-    texts = {shape.text: graph.sources[shape.file].code.decode() for shape in shapes.values() if shape.kind == "module"}
-    edges = arrows(shapes, ((edge, mark_of(edge)) for edge in selection.edges))
-    return Picture(list(shapes.values()), edges, texts, opening, selected if selected in shapes else None)
+def is_builtin(id: str) -> bool:
+    return id.partition(".")[0] == "builtins"
 
 
 def shape_of(graph: Graph, node: Node) -> Shape:
@@ -80,39 +90,40 @@ def shape_of(graph: Graph, node: Node) -> Shape:
     )
 
 
-def add_ancestors(graph: Graph, shapes: dict[str, Shape]) -> None:
-    """Add what holds each shape. A package is apart from its `__init__.py`, which is one of its modules."""
-    pending = list(shapes.values())
+def add_packages(shapes: dict[str, Shape]) -> None:
+    """A package is apart from its `__init__.py`, which is one of its modules."""
+    pending = [shape for shape in shapes.values() if shape.kind == "module"]
     for shape in pending:
-        if shape.kind in ("module", "package"):
-            is_init = shape.file.endswith("__init__.py")
-            package = shape.label.partition("#")[0] if is_init else shape.label.rpartition(".")[0]
-            shape.parent = package and f"{package}/"
-            holder = Shape(shape.parent, "package", package) if package else None
-        else:
-            holder = shape_of(graph, graph.node(shape.parent)) if shape.parent in graph else None
-        if holder and holder.id not in shapes:
-            shapes[holder.id] = holder
-            pending.append(holder)
+        is_init = shape.file.endswith("__init__.py")
+        package = shape.label.partition("#")[0] if is_init else shape.label.rpartition(".")[0]
+        if not package:
+            continue
+        shape.parent = f"{package}/"
+        if shape.parent not in shapes:
+            shapes[shape.parent] = Shape(shape.parent, "package", package)
+            pending.append(shapes[shape.parent])
 
 
 def mark_of(edge: Edge) -> str:
-    return "observed" if edge.observed else "deferred" if edge.deferred or edge.type_checking else ""
+    if edge.observed:
+        return "observed"
+    return "deferred" if edge.deferred or edge.type_checking else ""
 
 
 def arrows(shapes: dict[str, Shape], marked: Iterable[tuple[Edge, str]]) -> list[Arrow]:
     places = {id: place for place, id in enumerate(shapes)}
-    distinct = dict.fromkeys(
-        (edge.source, edge.target, edge.kind, mark) for edge, mark in marked if edge.kind != "contains"
-    )
-    return [Arrow(places[a], places[b], kind, mark) for a, b, kind, mark in distinct if a in places and b in places]
+    distinct = {}
+    for edge, mark in marked:
+        if edge.kind != "contains" and edge.source in places and edge.target in places:
+            arrow = Arrow(places[edge.source], places[edge.target], edge.kind, mark)
+            distinct[edge.source, edge.target, edge.kind, mark] = arrow
+    return list(distinct.values())
 
 
-def _evidence(graph: Graph) -> Iterable[tuple[str, str, str]]:
-    for found in graph.dangling:
-        yield found.scope, "Dangling", f"The {found.kind} {found.name}, on line {found.line}, resolves to nothing."
-    for file in graph.problems.keys() & graph.sources.keys():
-        yield graph.module_of(file).id, "Problem", graph.problems[file]
-    for node in graph.nodes:
-        if tests := graph.covering(node.id):
-            yield node.id, f"Covered by {len(tests)}", "\n".join([*tests[:5], *["..."] * (len(tests) > 5)])
+def add_far_ends(shapes: dict[str, Shape], edges: Iterable[Edge]) -> None:
+    """Of the edges that lead out of the picture, so that a node's lists are whole."""
+    for source, target, kind in dict.fromkeys((edge.source, edge.target, edge.kind) for edge in edges):
+        if source in shapes and target not in shapes and not is_builtin(target):
+            shapes[source].more_targets.setdefault(kind, []).append(target)
+        elif target in shapes and source not in shapes and not is_builtin(source):
+            shapes[target].more_sources.setdefault(kind, []).append(source)

@@ -1,120 +1,117 @@
-// Draws a scene with Cytoscape, laid out in layers by dagre.
+// Draws a scene with Cytoscape.
 
 const FONT_SIZE = 13;
-const MOST_LABEL_CHARACTERS = 40;
-const MOST_ZOOM = 1.25;
-const palette = getComputedStyle(document.documentElement);
-const colour = (name) => palette.getPropertyValue(`--${name}`).trim();
+const MARGIN = 16;
+const NARROW = 560;
+// On a phone the whole scene would be too small to read.
+const LEAST_NARROW_ZOOM = 0.75;
+const canvas = document.getElementById("canvas");
 const ruler = document.createElement("canvas").getContext("2d");
 ruler.font = `${FONT_SIZE}px sans-serif`;
 
-const stroke = (name) => ({ "line-color": colour(name), "target-arrow-color": colour(name), opacity: 1 });
-const styles = {
-  node: {
-    shape: "round-rectangle", width: "data(width)", height: "data(height)", label: "data(label)",
-    "font-size": FONT_SIZE, "font-family": "sans-serif", color: colour("ink"), "text-wrap": "wrap", "line-height": 1.25,
-    "text-valign": "center", "background-color": "#fff", "border-width": 1, "border-color": "#b6c0ba",
-  },
-  ...Object.fromEntries(
-    ["package", "module", "class", "variable"].map((kind) => [`node.${kind}`, { "background-color": colour(kind) }]),
-  ),
-  "node.external": { "border-style": "dashed", color: colour("faint") },
-  "node[score > 0]": { "background-color": "mapData(score, 0, 1, #fff3dc, #ffab4a)", "border-color": "#d9a45b" },
-  "node.failing": { "background-color": colour("red-tint"), "border-color": colour("red"), color: colour("red") },
-  "node.changed, node.added": { "border-width": 3, "border-color": colour("green") },
-  "node.added": { "background-color": colour("green-tint") },
-  "node.removed": { "border-width": 3, "border-style": "dashed", "border-color": colour("red") },
-  "node.chosen": { "underlay-color": colour("blue"), "underlay-opacity": 0.2, "underlay-padding": 6 },
-  edge: {
-    width: "data(width)", "curve-style": "bezier", "target-arrow-shape": "triangle", "arrow-scale": 0.85,
-    "line-color": "#98a39d", "target-arrow-color": "#98a39d", opacity: "data(opacity)",
-  },
-  "edge.reads, edge.writes": { "line-style": "dotted" },
-  "edge.deferred": { "line-style": "dashed" },
-  "edge.inherits": { "target-arrow-fill": "hollow", "arrow-scale": 1.3 },
-  "edge.observed": stroke("ink"),
-  "edge.near": { ...stroke("blue"), "z-index": 1 },
-  "edge.added": { ...stroke("green"), width: 2.5 },
-  "edge.removed": { ...stroke("red"), width: 2, "line-style": "dashed" },
-};
-const cy = cytoscape({
-  container: document.getElementById("canvas"),
-  style: Object.entries(styles).map(([selector, style]) => ({ selector, style })),
-  minZoom: 0.1,
-  maxZoom: 3,
-  autounselectify: true,
-});
+function styles() {
+  const palette = getComputedStyle(document.documentElement);
+  const colour = (name) => palette.getPropertyValue(`--${name}`).trim();
+  const stroke = (name) => ({ "line-color": colour(name), "target-arrow-color": colour(name), opacity: 1 });
+  const fills = ["package", "module", "class", "variable"].map((kind) => [`node.${kind}`, { "background-color": colour(kind) }]);
+  const bySelector = {
+    node: {
+      shape: "round-rectangle", width: "data(width)", height: "data(height)", label: "data(label)",
+      "font-size": FONT_SIZE, "font-family": "sans-serif", color: colour("ink"), "text-wrap": "wrap", "line-height": 1.25,
+      "text-valign": "center", "background-color": colour("card"), "border-width": 1, "border-color": colour("line"),
+    },
+    ...Object.fromEntries(fills),
+    "node.external": { "border-style": "dashed", color: colour("faint") },
+    "node.suspect": { "background-color": colour("amber-tint"), "border-color": colour("amber") },
+    "node.first": { "background-color": colour("suspect") },
+    "node.failing": { "background-color": colour("red-tint"), "border-color": colour("red"), color: colour("red") },
+    "node.cycle": { "border-width": 2, "border-color": colour("amber") },
+    "node.dangling": { "border-width": 2, "border-color": colour("red") },
+    "node.changed, node.added": { "border-width": 3, "border-color": colour("green") },
+    "node.added": { "background-color": colour("green-tint") },
+    "node.removed": { "border-width": 3, "border-style": "dashed", "border-color": colour("red") },
+    "node.chosen": { "underlay-color": colour("blue"), "underlay-opacity": 0.35, "underlay-padding": 6 },
+    edge: {
+      width: "data(width)", "curve-style": "bezier", "target-arrow-shape": "triangle", "arrow-scale": 0.85,
+      ...stroke("line"), opacity: "data(opacity)",
+    },
+    "edge.column": { "curve-style": "taxi", "taxi-direction": "horizontal", "taxi-turn-min-distance": 4 },
+    "edge.reads, edge.writes": { "line-style": "dotted" },
+    "edge.deferred": { "line-style": "dashed" },
+    "edge.inherits": { "target-arrow-fill": "hollow", "arrow-scale": 1.3 },
+    "edge.observed": stroke("ink"),
+    "edge.near": { ...stroke("blue"), "z-index": 1 },
+    "edge.cycle": { ...stroke("amber"), width: 2.5 },
+    "edge.added": { ...stroke("green"), width: 2.5 },
+    "edge.removed": { ...stroke("red"), width: 2, "line-style": "dashed" },
+  };
+  return Object.entries(bySelector).map(([selector, style]) => ({ selector, style }));
+}
 
-function draw(scene, nameOf) {
-  const boxes = new Map(scene.nodes.map((node) => [node, boxOf(node, nameOf(node))]));
-  place(boxes, scene.links);
+const cy = cytoscape({ container: canvas, style: styles(), minZoom: 0.1, maxZoom: 3, autounselectify: true });
+matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => cy.style(styles()));
+
+// The wheel and one finger scroll the page, so Cytoscape hears only of Ctrl + wheel and of two fingers.
+const keepFromCytoscape = (type, isWanted) =>
+  canvas.parentElement.addEventListener(type, (event) => isWanted(event) || event.stopPropagation(), { capture: true, passive: true });
+keepFromCytoscape("wheel", (event) => event.ctrlKey || event.metaKey);
+keepFromCytoscape("touchstart", (event) => event.touches.length > 1);
+keepFromCytoscape("touchmove", (event) => event.touches.length > 1);
+
+// How much fits, for a scene in columns.
+function room() {
+  const rows = Math.max(4, Math.floor((canvas.clientHeight - 2 * MARGIN) / ROW_HEIGHT));
+  return { rows, isNarrow: canvas.clientWidth < NARROW };
+}
+
+function draw(scene) {
+  cy.resize();
+  const { isNarrow } = room();
+  const boxes = new Map(scene.nodes.map((node) => [node, boxOf(node, scene.nameOf(node), isNarrow ? 22 : 40)]));
+  if (scene.columns) placeInColumns(boxes, scene, isNarrow ? 44 : 80);
+  else placeInLayers(boxes, scene.links);
   const opacity = Math.max(0.25, Math.min(1, 30 / scene.links.length));
   cy.elements().remove();
   cy.add([
-    ...[...boxes].map(([node, { x, y, ...box }]) => ({
-      data: { ...box, id: node.id, score: Math.sqrt(node.score ?? 0) },
-      position: { x, y },
-      classes: [node.kind, node.surgery, node.failing && "failing"].filter(Boolean),
-    })),
+    ...[...boxes].map(([node, { x, y, ...box }]) => ({ data: { ...box, id: node.id }, position: { x, y }, classes: classesOf(node) })),
     ...scene.links.map(({ source, target, kind, mark, weight }) => ({
       data: { source: source.id, target: target.id, width: 1.2 + Math.log10(weight), opacity },
-      classes: [kind, mark].filter(Boolean),
+      classes: [kind, mark, scene.columns && "column"].filter(Boolean),
     })),
   ]);
   fit();
+  if (isNarrow && cy.zoom() < LEAST_NARROW_ZOOM) cy.zoom(LEAST_NARROW_ZOOM).center();
 }
 
-function fit() {
-  cy.resize().fit(undefined, 24);
-  if (cy.zoom() > MOST_ZOOM) cy.zoom(MOST_ZOOM).center();
+function classesOf(node) {
+  const marks = {
+    suspect: node.rank, first: node.rank === 1, failing: node.failing, cycle: node.holdsCycle, dangling: node.danglingInside,
+  };
+  return [node.kind, node.surgery, ...Object.keys(marks).filter((name) => marks[name])].filter(Boolean);
 }
 
-function highlight(node) {
-  cy.elements().removeClass("chosen near");
-  cy.getElementById(node.id).addClass("chosen").connectedEdges().addClass("near");
-}
-
-function boxOf(node, name) {
-  const shortened = name.length > MOST_LABEL_CHARACTERS ? `…${name.slice(1 - MOST_LABEL_CHARACTERS)}` : name;
-  const facts = [node.score && `${Math.round(100 * node.score) || "<1"}%`, node.surgery].filter(Boolean).join(" · ");
-  const lines = [node.kind === "package" ? `${shortened}/` : shortened, facts].filter(Boolean);
+function boxOf(node, name, mostCharacters) {
+  const shortened = name.length > mostCharacters ? `…${name.slice(1 - mostCharacters)}` : name;
+  const facts = [node.likelihood, node.surgery, node.holdsCycle && "cycle", node.danglingInside && `${node.danglingInside} dangling`];
+  const lines = [node.kind === "package" ? `${shortened}/` : shortened, facts.filter(Boolean).join(" · ")].filter(Boolean);
   const width = 22 + Math.max(...lines.map((line) => ruler.measureText(line).width));
   return { label: lines.join("\n"), width, height: 12 + 16 * lines.length };
 }
 
-// Linked nodes go in layers, in whichever direction fills the canvas better, and the rest in rows below them.
-function place(boxes, links) {
-  // A dense graph takes dagre minutes, and its heaviest links give the same shape.
-  const heaviest = links.toSorted((a, b) => b.weight - a.weight);
-  const linked = new Set();
-  const guiding = heaviest.filter(({ source, target }, rank) => {
-    const isNeeded = rank < 1.5 * boxes.size || !linked.has(source) || !linked.has(target);
-    linked.add(source).add(target);
-    return isNeeded;
-  });
-  const [best] = ["LR", "TB"].map((direction) => layered(boxes, guiding, direction)).sort((a, b) => b.zoom - a.zoom);
-  for (const node of linked) Object.assign(boxes.get(node), best.positions.get(node));
-  const loose = [...boxes].filter(([node]) => !linked.has(node)).map(([, box]) => box);
-  const area = loose.reduce((sum, box) => sum + (box.width + 14) * 56, 0);
-  const rowWidth = Math.max(best.width, Math.sqrt((area * cy.width()) / cy.height()));
-  let [x, y] = [0, best.height + 44];
-  for (const box of loose) {
-    if (x && x + box.width > rowWidth) [x, y] = [0, y + 56];
-    Object.assign(box, { x: x + box.width / 2, y });
-    x += box.width + 14;
-  }
+function fit() {
+  cy.resize().fit(undefined, MARGIN);
+  if (cy.zoom() > MOST_ZOOM) cy.zoom(MOST_ZOOM).center();
 }
 
-function layered(boxes, links, rankdir) {
-  if (!links.length) return { width: 0, height: 0, zoom: 1 };
-  const graph = new dagre.graphlib.Graph().setGraph({ rankdir, nodesep: 16, edgesep: 4, ranksep: 48 });
-  const keys = new Map([...boxes.keys()].map((node, index) => [node, `n${index}`]));
-  const ends = new Set(links.flatMap((link) => [link.source, link.target]));
-  for (const node of ends) graph.setNode(keys.get(node), { width: boxes.get(node).width, height: boxes.get(node).height });
-  for (const { source, target, weight } of links) graph.setEdge(keys.get(source), keys.get(target), { weight });
-  dagre.layout(graph);
-  const { width, height } = graph.graph();
-  const positionOf = (node) => (({ x, y }) => ({ x, y }))(graph.node(keys.get(node)));
-  const positions = new Map([...ends].map((node) => [node, positionOf(node)]));
-  return { positions, width, height, zoom: Math.min(cy.width() / width, cy.height() / height, MOST_ZOOM) };
+function zoomBy(factor) {
+  cy.zoom({ level: cy.zoom() * factor, renderedPosition: { x: cy.width() / 2, y: cy.height() / 2 } });
+}
+
+function highlight(node) {
+  cy.elements().removeClass("chosen near");
+  const drawn = cy.getElementById(node.id);
+  if (drawn.empty()) return;
+  drawn.addClass("chosen").connectedEdges().addClass("near");
+  const { x1, x2, y1, y2 } = drawn.renderedBoundingBox();
+  if (x1 < 0 || y1 < 0 || x2 > cy.width() || y2 > cy.height()) cy.center(drawn);
 }

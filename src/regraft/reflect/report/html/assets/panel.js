@@ -1,7 +1,6 @@
-// The side panel. Strings are only ever appended as text.
+// The side panel, which describes the chosen node.
 
 const MOST_LISTED = 200;
-const MOST_LINES = 3000;
 const NOTES_ABOVE_SOURCE = 2;
 const RELATIONS = {
   calls: ["Calls", "Called by"],
@@ -13,67 +12,60 @@ const RELATIONS = {
 };
 const panel = document.getElementById("panel");
 
-function element(tag, properties, ...children) {
-  const made = Object.assign(document.createElement(tag), properties);
-  made.append(...children);
-  return made;
-}
+const linkTo = (address, text, className = "") => element("a", { href: hrefOf(address), className }, text);
 
-function nodeLink(node, text) {
-  const link = element("a", { href: "#" }, text);
-  link.dataset.node = node.id;
-  return link;
-}
-
-function listing(heading, nodes, nameOf = (node) => node.id) {
-  if (!nodes.length) return [];
-  const items = nodes.slice(0, MOST_LISTED).map((node) => element("li", {}, nodeLink(node, nameOf(node))));
-  if (nodes.length > MOST_LISTED) items.push(element("li", {}, `and ${nodes.length - MOST_LISTED} more`));
-  return [element("h4", {}, `${heading} (${nodes.length})`), element("ul", { className: "plain" }, ...items)];
-}
-
-function sourceOf(node) {
-  if (!node.text) return [];
-  const last = Math.min(node.last, node.first + MOST_LINES - 1);
-  const lines = picture.texts[node.text].split("\n").slice(node.first - 1, last);
-  const rows = lines.map((line, offset) => {
-    const row = element("span", { className: node.marked_lines?.includes(node.first + offset) ? "marked" : "" }, line);
-    row.dataset.line = node.first + offset;
-    return row;
+// A node that the picture leaves out is only named.
+function listing(heading, ids, nameOf = (id) => id) {
+  if (!ids.length) return [];
+  const items = ids.slice(0, MOST_LISTED).map((id) => {
+    const name = byId.has(id) ? linkTo(addressOf(byId.get(id)), nameOf(id), "code") : element("code", {}, nameOf(id));
+    return element("li", {}, name);
   });
-  if (last < node.last) rows.push(element("span", {}, `… and ${node.last - last} more lines`));
-  const heading = node.surgery && node.surgery !== "added" ? "Source, before the patch" : "Source";
-  return [element("h4", {}, heading), element("pre", { className: "source" }, ...rows)];
+  if (ids.length > MOST_LISTED) items.push(element("li", {}, `and ${ids.length - MOST_LISTED} more`));
+  const scope = picture.is_whole ? "" : ", in the patch's files";
+  return [element("h4", {}, `${heading}${scope} (${ids.length})`), element("ul", { className: "plain" }, ...items)];
+}
+
+function relation(heading, node, kind, near, far, leftOut = []) {
+  const edges = node.edges.filter((edge) => edge.kind === kind && edge[near] === node);
+  const ends = (isNew) => [...new Set(edges.filter((edge) => (edge.mark === "added") === isNew).map((edge) => edge[far].id))];
+  return [...listing(heading, [...ends(false), ...leftOut]), ...listing(`${heading}, only with the patch`, ends(true))];
 }
 
 function relationsOf(node) {
-  return Object.entries(RELATIONS).flatMap(([kind, [outgoing, incoming]]) => {
-    const ends = (near, far) => [...new Set(node.edges.filter((e) => e.kind === kind && e[near] === node).map((e) => e[far]))];
-    return [...listing(outgoing, ends("source", "target")), ...listing(incoming, ends("target", "source"))];
-  });
+  return Object.entries(RELATIONS).flatMap(([kind, [outgoing, incoming]]) => [
+    ...relation(outgoing, node, kind, "source", "target", node.more_targets?.[kind]),
+    ...relation(incoming, node, kind, "target", "source", node.more_sources?.[kind]),
+  ]);
 }
 
-function describe(node, actions) {
+function contentsOf(node) {
+  // Of a package or the repo, a report or a view knows only the modules that it shows.
+  if (picture.opening && !node.file) return [];
+  const ids = [...node.children.map((child) => child.id), ...(node.more_targets?.contains ?? [])];
+  return listing("Holds", ids, (id) => (byId.has(id) ? shortName(byId.get(id)) : id.slice(id.lastIndexOf(".") + 1)));
+}
+
+function actionsOf(node, address) {
+  const actions = [];
+  if (canEnter(node) && cy.hasElementWithId(node.id)) actions.push(linkTo({ in: node.id }, "Open", "button"));
+  if (!isRun && node.edges.length && address.around !== node.id) actions.push(linkTo({ around: node.id }, "Neighbours", "button"));
+  return actions.length ? [element("div", { className: "actions" }, ...actions)] : [];
+}
+
+function describe(node, address) {
   const place = [node.test ? `test ${node.kind}` : node.kind, node.file && `${node.file}:${node.first}`];
-  const buttons = Object.entries(actions).map(([label, onclick]) => element("button", { onclick }, label));
   const notes = (node.notes ?? []).map(([heading, text]) => [element("h4", {}, heading), element("p", {}, text)]);
   panel.replaceChildren(
-    element("h3", {}, node.label),
+    element("h3", { tabIndex: -1 }, node.label),
     element("small", {}, place.filter(Boolean).join(" · ")),
-    ...(buttons.length ? [element("div", { className: "actions" }, ...buttons)] : []),
+    ...actionsOf(node, address),
     ...notes.slice(0, NOTES_ABOVE_SOURCE).flat(),
-    ...sourceOf(node),
+    ...sourceOf(node, address.line),
     ...notes.slice(NOTES_ABOVE_SOURCE).flat(),
-    ...listing("Holds", node.children, shortName),
+    ...contentsOf(node),
     ...relationsOf(node),
   );
   panel.scrollTop = 0;
-  const marked = panel.querySelector(".marked");
-  if (marked) marked.parentElement.scrollTop = marked.offsetTop - 120;
-}
-
-function listMatches(query) {
-  const found = picture.nodes.filter((node) => node.id.toLowerCase().includes(query.toLowerCase()));
-  const matches = listing("Matches", found.sort((a, b) => a.id.length - b.id.length));
-  panel.replaceChildren(...(matches.length ? matches : [element("p", {}, "No node has that in its name.")]));
+  scrollToOpeningLine(panel);
 }

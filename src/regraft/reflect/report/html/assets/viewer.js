@@ -1,66 +1,103 @@
-// Moving about: what is drawn, the trail that leads back, and what clicks do.
+// Shows what the URL says, and turns clicks and keys into URLs.
 
-const isRun = document.body.classList.contains("run");
+const viewer = document.querySelector(".viewer");
+const shown = { address: {}, key: null, scene: null, node: root };
 
-function show(scene, place, nameOf, suffix = []) {
-  draw(scene, nameOf);
-  const step = (label, go) => element("a", { href: "#", onclick: (event) => (event.preventDefault(), go()) }, label);
-  const start = step(isRun ? "Around the fault" : picture.opening ? "Selection" : "Repo", begin);
-  const steps = ancestry(place).map((node) => step(shortName(node), () => enter(node)));
-  document.getElementById("trail").replaceChildren(start, ...steps, ...suffix.map((text) => element("span", {}, text)));
-  const cut = `The ${scene.nodes.length} most connected of ${scene.total} nodes. Search finds the rest.`;
-  document.getElementById("notice").textContent =
-    scene.total > scene.nodes.length ? cut : scene.total ? "" : "There is nothing to draw.";
+function sceneAt(address) {
+  if (address.around) return around(byId.get(address.around), Math.max(1, Number.parseInt(address.page) || 1), room());
+  if (address.in) return inside(byId.get(address.in));
+  return address.cycle ? exactly(picture.cycles[address.cycle - 1]) : firstScene;
 }
 
-function enter(node) {
-  if (!node.children.length && node !== root) return showNeighbours(node);
-  const prefix = `${node.label}.`;
-  const nameOf = (inner) =>
-    inner.holder === node ? shortName(inner) : inner.label.startsWith(prefix) ? inner.label.slice(prefix.length) : inner.label;
-  show(inside(node), node, nameOf);
-  choose(node);
+function showTrail(address, place) {
+  const start = linkTo({}, isRun ? "Around the fault" : picture.opening ? "Selection" : "Repo");
+  const steps = ancestry(place).map((node) => {
+    return canEnter(node) ? linkTo({ in: node.id }, shortName(node)) : element("span", {}, shortName(node));
+  });
+  if (address.around) steps.push(element("span", {}, "neighbours"));
+  if (address.cycle) steps.push(element("span", {}, `import cycle ${address.cycle}`));
+  document.getElementById("trail").replaceChildren(start, ...steps);
 }
 
-function showNeighbours(node) {
-  show(around(node), node, (near) => near.label, ["neighbours"]);
-  choose(node);
-}
-
-function choose(node) {
-  const actions = {};
-  if (!isRun && cy.hasElementWithId(node.id) && node.children.length) actions["Open"] = () => enter(node);
-  if (!isRun && node.edges.length) actions["Neighbours"] = () => showNeighbours(node);
-  describe(node, actions);
-  highlight(node);
-}
-
-function begin() {
-  if (picture.opening) {
-    show(exactly(picture.opening.map((id) => byId.get(id))), root, (node) => node.label);
-    return choose(byId.get(picture.selected) ?? root);
+function showNotice(scene) {
+  const notice = document.getElementById("notice");
+  if (scene.pages > 1) {
+    // The pages go round, so that both links are always there to keep the focus.
+    const turn = (by, id, text) => {
+      const page = ((scene.page - 1 + by + scene.pages) % scene.pages) + 1;
+      return Object.assign(linkTo({ around: scene.centre.id, page }, text), { id });
+    };
+    const count = `${scene.total - 1} neighbours, page ${scene.page} of ${scene.pages}`;
+    notice.replaceChildren(count, turn(-1, "previous", "Previous"), turn(1, "following", "Next"));
+  } else if (scene.total > scene.nodes.length) {
+    notice.textContent = `${scene.nodes.length} of ${scene.total} nodes are drawn. Search finds the rest.`;
+  } else {
+    notice.textContent = scene.total ? "" : "There is nothing to draw.";
   }
-  let top = root;
-  while (top.children.length === 1 && top.children[0].children.length && top.kind !== "module") top = top.children[0];
-  enter(top);
 }
 
-function goTo(node) {
-  if (cy.hasElementWithId(node.id)) choose(node);
-  else if (node.kind === "package" || node.kind === "module") enter(node);
-  else showNeighbours(node);
+function render() {
+  const focused = document.activeElement;
+  const address = completed(currentAddress());
+  const place = byId.get(address.around ?? address.in) ?? (picture.opening || address.cycle ? root : topOfRepo());
+  const key = hrefOf(sceneAddress(address));
+  shown.address = address;
+  if (key !== shown.key) {
+    Object.assign(shown, { key, scene: sceneAt(address) });
+    showTrail(address, place);
+    showNotice(shown.scene);
+    draw(shown.scene);
+  }
+  shown.node = byId.get(address.node) ?? (place === root ? byId.get(picture.selected) : null) ?? place;
+  describe(shown.node, address);
+  highlight(shown.node);
+  document.getElementById("chosen").textContent = `${shown.node.kind} ${shown.node.label}`;
+  if (!focused.isConnected) (document.getElementById(focused.id) ?? panel.firstChild).focus({ preventScroll: true });
 }
 
-cy.on("tap", "node", (event) => choose(byId.get(event.target.id())));
-cy.on("dbltap", "node", (event) => enter(byId.get(event.target.id())));
-document.getElementById("fit").onclick = fit;
-document.getElementById("search").oninput = (event) => listMatches(event.target.value.trim());
-document.addEventListener("click", (event) => {
-  const link = event.target.closest("[data-node]");
-  if (!link) return;
+// At once, where `hashchange` would come only after the next key.
+function go(href, { replace = false } = {}) {
+  if (href !== location.hash) history[replace ? "replaceState" : "pushState"](null, "", href);
+  render();
+}
+
+cy.on("tap", "node", (event) => go(hrefOf(addressOf(byId.get(event.target.id())))));
+// Its first tap has already made an entry in the history.
+cy.on("dbltap", "node", (event) => go(hrefOf(openingAddress(byId.get(event.target.id()))), { replace: true }));
+
+canvas.onkeydown = (event) => {
+  const { nodes } = shown.scene;
+  const at = nodes.indexOf(shown.node);
+  if (event.altKey || event.ctrlKey || event.metaKey || !nodes.length) return;
+  if (event.key === "ArrowRight") go(hrefOf(addressOf(nodes[(at + 1) % nodes.length])), { replace: at >= 0 });
+  else if (event.key === "ArrowLeft") go(hrefOf(addressOf(nodes.at(Math.max(at, 0) - 1))), { replace: at >= 0 });
+  else if (event.key === "Enter" && at >= 0) go(hrefOf(openingAddress(shown.node)));
+  else return;
   event.preventDefault();
-  if (byId.has(link.dataset.node)) goTo(byId.get(link.dataset.node));
-  document.querySelector(".viewer").scrollIntoView({ block: "nearest" });
+};
+
+document.addEventListener("click", (event) => {
+  const link = event.target.closest("a[href^='#']");
+  if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault();
+  const isForThePicture = link.closest("#trail, #notice, .actions") || link.hash.startsWith("#cycle");
+  go(link.getAttribute("href"));
+  if (link.isConnected) panel.firstChild.focus({ preventScroll: true });
+  if (isForThePicture) return canvas.scrollIntoView({ block: "nearest" });
+  for (const part of [panel.firstChild, panel.querySelector(".opening")]) part?.scrollIntoView({ block: "nearest" });
 });
-window.addEventListener("resize", fit);
-begin();
+
+document.getElementById("fit").onclick = fit;
+document.getElementById("zoom-in").onclick = () => zoomBy(1.3);
+document.getElementById("zoom-out").onclick = () => zoomBy(1 / 1.3);
+window.addEventListener("popstate", render);
+
+// A phone's address bar changes the window's height on every scroll, which must not undo the user's zoom.
+let width = window.innerWidth;
+window.addEventListener("resize", () => {
+  if (viewer.hidden || width === window.innerWidth) return;
+  width = window.innerWidth;
+  shown.key = null;
+  render();
+});
+if (!viewer.hidden) render();
