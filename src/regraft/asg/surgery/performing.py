@@ -133,5 +133,26 @@ def _effects(graph: Graph, spec: OperationSpec) -> Iterator[Effect]:
     elif isinstance(spec, specs.AddImport | specs.PruneImport):
         yield Effect("rewire", graph.module_of(spec.file).id, spec.file)
     else:
-        for node in edited_nodes(graph, _patch_of(graph, spec)):
+        edits = [edit for edit in edits_of(_patch_of(graph, spec)) if edit.file in graph.sources]
+        for node in sorted({_changed_node(graph, edit) for edit in edits}, key=lambda node: node.id):
             yield Effect(_KINDS[type(spec)], node.id, node.file)
+
+
+def _changed_node(graph: Graph, edit: Edit) -> Node:
+    """Whole new lines belong to the node that they are indented under, not to the one that they push down."""
+    source = graph.sources[edit.file]
+    line = source.line_of(edit.start)
+    written = [text for text in edit.text.split("\n") if text.strip()]
+    inserts_lines = edit.start == edit.end == source.line_start(line) and edit.text.endswith("\n")
+    is_statement = inserts_lines and bool(written) and not written[-1].lstrip().startswith("@")
+    node = graph.node_at(edit.file, line - 1 if is_statement else line)
+    assert node
+    while is_statement and (parent := graph.parent(node.id)):
+        if _margin(source.lines(node.start_line, node.start_line)) < _margin(written[0]):
+            break
+        node = parent
+    return node
+
+
+def _margin(line: str) -> int:
+    return len(line) - len(line.lstrip())
