@@ -32,6 +32,14 @@ def click(page, id, **options):
     page.click("#canvas", position=place_of(page, id), **options)
 
 
+def swipe(page, points):
+    finger = page.context.new_cdp_session(page)
+    for number, (x, y) in enumerate(points):
+        kind = "touchMove" if number else "touchStart"
+        finger.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": [{"x": x, "y": y}]})
+    finger.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+
+
 def focused(page):
     return page.evaluate("document.activeElement.id || document.activeElement.textContent")
 

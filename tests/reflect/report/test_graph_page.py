@@ -15,6 +15,7 @@ from tests.reflect.report.pages import (
     is_in_sight,
     picture_in,
     place_of,
+    swipe,
 )
 
 PAIR = {"p/a.py": "from . import b\ndef f(): b.g()", "p/b.py": "def g(): len([])"}
@@ -172,9 +173,10 @@ def test_on_a_phone_a_tap_chooses_and_a_finger_scrolls(visit):
     page = visit(graph_page(graph(TANGLED)), **PHONE)
     page.tap("#canvas", position=place_of(page, "b"))
     expect(page.locator("#panel h3")).to_have_text("b")
-    finger = page.context.new_cdp_session(page)
-    for kind, y in [("touchStart", 450), ("touchMove", 400), ("touchMove", 300), ("touchMove", 250)]:
-        finger.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": [{"x": 30, "y": y}]})
+    left = page.evaluate("cy.pan().x")
+    swipe(page, [(30, 450), (80, 450), (130, 450)])
+    page.wait_for_function("left => cy.pan().x > left + 90", arg=left)
+    swipe(page, [(30, 450), (30, 400), (30, 300), (30, 250)])
     page.wait_for_function("() => scrollY > 0")
     assert fits_the_phone(page)
     assert is_dark(page)

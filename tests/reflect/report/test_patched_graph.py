@@ -68,6 +68,13 @@ def test_a_renamed_node_keeps_its_edges():
     assert renamed.shape("m.count").hunks == [Hunk(11, 1, ("def tally(cart):",))]
 
 
+def test_a_moved_file_is_one_module_gone_and_one_new():
+    code = CART.encode()
+    moved = PatchedGraph(graph(CART), [FileChange("m.py", code, None), FileChange("shop/cart.py", None, code)])
+    assert moved.surgery == {"m": "removed", "shop.cart": "added"}
+    assert [moved.text(moved.shape(id)) for id in moved.surgery] == [CART, CART]
+
+
 def test_a_new_node_shows_its_own_lines_and_its_neighbour_does_not():
     grown = patched(CART, CART + "\n\ndef weigh():\n    return 2\n")
     assert grown.text(grown.shape("m.weigh")) == "\n" * 14 + "def weigh():\n    return 2\n"

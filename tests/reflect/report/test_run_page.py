@@ -1,6 +1,9 @@
+import shlex
+
 import regraft
 from regraft.reflect.engine import approval
 from regraft.reflect.engine.run import Watcher, forked, opened
+from tests.reflect.engine.test_weighing import TWO_WAYS
 from tests.reflect.report.pages import (
     MARKUP,
     PHONE,
@@ -13,6 +16,7 @@ from tests.reflect.report.pages import (
     page_of,
 )
 from tests.repos import BANNER, REVERSED, RIGHT_BANNER, SHOP
+from tests.repos import regraft as run_command
 from tests.scripted_server import fenced, scripted_server
 
 HYPOTENUSE = {
@@ -118,6 +122,18 @@ def test_a_doubted_patch_is_not_shown_as_a_repair(visit, make_repo):
     assert page.inner_text("h1 .badge") == "doubted"
     assert "Changed by the doubted patch" in page.inner_text("#panel")
     assert commands(page)[0].startswith(f"regraft approve {run} --")
+
+
+def test_a_question_is_answered_by_the_command_on_the_page(visit, make_repo):
+    repo = make_repo(TWO_WAYS)
+    result = regraft.repair(repo, model="none")
+    page = visit(page_of(result.run))
+    assert page.locator("#question .diff").count() == len(result.question.choices)
+    assert run_command(repo, *shlex.split(commands(page)[1])[1:]).returncode == 0
+    page = visit(page_of(result.run))
+    assert page.inner_text("h1 .badge") == "applied"
+    assert "You chose this one" in page.inner_text("#question p:has-text('With patch 2')")
+    assert page.inner_text(".source .added") in (repo / "m.py").read_text()
 
 
 def test_a_run_with_nothing_to_mend(visit, make_repo):

@@ -11,17 +11,17 @@ from regraft.reflect.report.html.patched_graph import USES, PatchedGraph
 from regraft.reflect.report.html.picture import Picture, Shape, add_far_ends, add_packages, arrows, mark_of
 from regraft.reflect.report.html.seen_graph import SeenGraph
 from regraft.reflect.report.html.suspects import RankedSuspect, SuspectList
+from regraft.reflect.report.html.wording import patch_name
 
 _MOST_TESTS = 4
 _MOST_NEIGHBOURS = 8
 _MOST_MOVED_EDGES = 12
-_MOST_MARKED_LINES = 3
 
 
 def fault_picture(state: State, seen: SeenGraph, offer: Offer | None, lists: Sequence[SuspectList]) -> Picture:
     drawing = _Drawing(PatchedGraph(seen.graph, offer.changes if offer else ()))
     if offer:
-        drawing.add_surgery(state.versions[offer.version].repairs, "the doubted patch" if offer.doubt else "the patch")
+        drawing.add_surgery(state.versions[offer.version].repairs, patch_name(offer))
     # Later versions ran with a change in place, so their values say nothing of the user's code.
     values = {each.suspect.node: each.values for each in state.plan if each.version == 0 and each.values}
     for ranked in sorted((ranked for each in lists for ranked in each.suspects), key=lambda ranked: ranked.rank):
@@ -46,10 +46,10 @@ class _Drawing:
             self._shapes[id] = shape
         return self._shapes.get(id)
 
-    def add_surgery(self, repairs: Sequence[Repair], patch_name: str) -> None:
+    def add_surgery(self, repairs: Sequence[Repair], patch: str) -> None:
         for id, surgery in self._patched.surgery.items():
             if shape := self._add(id):
-                shape.notes.append((f"{surgery.capitalize()} by {patch_name}", _summary(shape, repairs)))
+                shape.notes.append((f"{surgery.capitalize()} by {patch}", _summary(shape, repairs)))
         for edge, _ in self._moved[:_MOST_MOVED_EDGES]:
             self._add(edge.source)
             self._add(edge.target)
@@ -61,7 +61,7 @@ class _Drawing:
         if not shape or shape.rank:
             return
         shape.rank, shape.likelihood = ranked.rank, ranked.likelihood
-        shape.marked_lines = suspect.lines[:_MOST_MARKED_LINES]
+        shape.marked_lines = suspect.lines[:1]
         shape.notes.append((f"Suspect {ranked.rank}: {ranked.likelihood}", suspect.why))
         if values:
             shape.notes.append(("In the failing test", suspect.qualname + values))

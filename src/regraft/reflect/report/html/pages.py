@@ -44,7 +44,7 @@ def run_page(state: State, store: Store) -> str:
         repo=PurePath(state.repo).name,
         failures_found=state.versions[0].failures if state.versions else {},
         suspect_lists=lists,
-        attempts=attempts(state, offer),
+        attempts=attempts(state),
         next_steps=[step for step in next_steps(result) if not (step.command or "").startswith("regraft report")],
     )
 

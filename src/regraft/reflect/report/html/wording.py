@@ -1,6 +1,7 @@
 """The pages' words for what a run or a graph has only a name for."""
 
 from regraft.asg.schema import Reference
+from regraft.reflect.engine.state import Offer
 from regraft.reflect.propose.registry import proposer_named
 from regraft.reflect.report.result import Result
 
@@ -66,6 +67,10 @@ def badge(result: Result) -> str:
     if result.status == "unrepaired" and result.doubted:
         return "applied" if result.applied else "doubted"
     return result.status
+
+
+def patch_name(offer: Offer) -> str:
+    return "the doubted patch" if offer.doubt else "the patch"
 
 
 def way_of(proposer: str) -> str:

@@ -58,6 +58,17 @@ keepFromCytoscape("wheel", (event) => event.ctrlKey || event.metaKey);
 keepFromCytoscape("touchstart", (event) => event.touches.length > 1);
 keepFromCytoscape("touchmove", (event) => event.touches.length > 1);
 
+// The browser takes a swipe up or down, by `touch-action`, and leaves us one that starts sideways.
+let finger = null;
+canvas.addEventListener("pointerdown", (event) => {
+  finger = event.pointerType === "touch" && event.isPrimary ? event : null;
+});
+canvas.addEventListener("pointermove", (event) => {
+  if (event.pointerId !== finger?.pointerId) return;
+  cy.panBy({ x: event.clientX - finger.clientX, y: event.clientY - finger.clientY });
+  finger = event;
+});
+
 // How much fits, for a scene in columns.
 function room() {
   const rows = Math.max(4, Math.floor((canvas.clientHeight - 2 * MARGIN) / ROW_HEIGHT));
