@@ -30,6 +30,10 @@ class Spent(Struct, frozen=True):
     def total(self) -> int:
         return self.sent + self.generated
 
+    @property
+    def worked(self) -> int:
+        return self.computed + self.generated
+
 
 class Record(Struct, frozen=True):
     case: str
@@ -40,12 +44,12 @@ class Record(Struct, frozen=True):
     # What regraft said, and why it stopped.
     status: str
     reason: str = ""
-    # What the judge said.
+    # What the judge said of the patch that was offered, believed or doubted.
     passes: bool = False
     at_fault: bool = False
     equals_upstream: bool = False
     refused: str = ""
-    # Why it was not repaired. Empty if it was.
+    # Why no passing patch was offered. Empty if one was.
     miss: str = ""
     # The fault's place among the suspects.
     rank: int | None = None
@@ -85,10 +89,10 @@ def rank_of(report: Json, sites: Collection[Site]) -> int | None:
 
 
 def cause_of_miss(report: Json, sites: Collection[Site]) -> str:
-    """For a run that the judge does not count as a repair, by what became of the hypotheses about the fault.
+    """For a run that the judge finds no passing patch in, by what became of the hypotheses about the fault.
 
     Not located: there were none. Turned down: a candidate there passed a failing test, and the gate refused it.
-    Out of time: a proposer had yet to get its turn there. Never proposed: each had, and none found a repair.
+    Not reached: a proposer had yet to get its turn there. Never proposed: each had, and none found a repair.
     """
     if report["status"] in ("repaired", "passing"):
         return "judge disagrees"
@@ -100,7 +104,7 @@ def cause_of_miss(report: Json, sites: Collection[Site]) -> str:
     if not planned:
         return "not located"
     waiting = (h["status"] == "open" and not h["tried"] and not h["attempts"] for h in planned)
-    return "out of time" if any(waiting) else "never proposed"
+    return "not reached" if any(waiting) else "never proposed"
 
 
 def _at_fault(entry: Json, sites: Collection[Site]) -> bool:

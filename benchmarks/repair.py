@@ -27,12 +27,14 @@ STRATEGIES = {
     "linear": ["--strategy", "linear"],
     "resample": ["--strategy", "resample"],
     "model-only": ["--without", "structural", "--without", "search"],
-    "no-model": ["--without", "branch", "--without", "reflect", "--without", "rewrite"],
+    "no-model": ["--without", "branch", "--without", "reflect", "--without", "rewrite", "--without", "infill"],
     "no-structural": ["--without", "structural"],
     "no-search": ["--without", "search"],
     "no-branch": ["--without", "branch"],
     "no-reflect": ["--without", "reflect"],
     "no-rewrite": ["--without", "rewrite"],
+    "infill-only": [word for name in ("search", "branch", "reflect", "rewrite") for word in ("--without", name)],
+    "thorough": ["--thorough"],
 }
 # Beyond its budget, a run may fetch a model and finish a last step.
 GRACE_SECONDS = 900
@@ -100,7 +102,9 @@ def run(task: Task, strategy: str, settings: Settings, options: list[str], sourc
         options = [*options, *STRATEGIES[strategy], f"--patch={patch}"]
         finished = regraft("repair", case, repo, options, timeout=settings.max_seconds + GRACE_SECONDS, source=source)
         report = finished.report
-        verdict = judge(case, patch) if patch.exists() and report.get("diff") else Verdict()
+        if report.get("doubted"):
+            patch.write_text(report["doubted"]["diff"])
+        verdict = judge(case, patch) if patch.exists() else Verdict()
     plain = suite_seconds(case) if task.kind not in ("real", "quixbugs") else None
     answers = [spent(step["tokens"]) for step in report.get("steps", [])]
     return Record(
@@ -115,7 +119,7 @@ def run(task: Task, strategy: str, settings: Settings, options: list[str], sourc
         at_fault=verdict.touches_fault_site,
         equals_upstream=verdict.same_as_upstream,
         refused=verdict.refused,
-        miss="" if report["status"] == "repaired" and verdict.passes else cause_of_miss(report, case.fault_sites),
+        miss="" if verdict.passes else cause_of_miss(report, case.fault_sites),
         rank=rank_of(report, case.fault_sites),
         tokens=spent(report.get("tokens")),
         answers=tuple(answer for answer in answers if answer.total),
@@ -144,5 +148,5 @@ def without_folders(text: str) -> str:
 
 
 def progress(record: Record) -> str:
-    outcome = record.miss or ("repaired at the fault" if record.at_fault else "repaired elsewhere")
-    return f"{record.case} {record.strategy}: {outcome}, {record.seconds:.0f} s, {record.tokens.total} tokens"
+    outcome = record.miss or f"{record.status}, {'at the fault' if record.at_fault else 'elsewhere'}"
+    return f"{record.case} {record.strategy}: {outcome}, {record.seconds:.0f} s, {record.tokens.worked} tokens"

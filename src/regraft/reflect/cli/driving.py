@@ -72,7 +72,7 @@ def _drive(run: Run, progress: Progress, options: Mapping[str, Any], wishes: Wis
     elif result.status == "error" and not result.doubted:
         fail(result.reason, as_json=False)
     else:
-        print_lines(terminal.next_steps(result))
+        print_lines(terminal.what_next(result))
     raise typer.Exit(EXIT_CODES[result.status])
 
 

@@ -85,7 +85,7 @@ def graph(
         console(stderr=True).print(shown(f"{file}: {problem}", "yellow"))
     view = View(focus=focus, depth=depth, level=level, cycles=cycles, between=between)
     if format == "html":
-        from regraft.reflect.report.html import graph_page
+        from regraft.reflect.report.html.graph_page import graph_page
 
         written = graph_page(built, view).encode()
     else:

@@ -38,7 +38,7 @@ def show(run: options.RunId, as_json: options.Json = False) -> None:
     if as_json:
         print_json(result)
     else:
-        print_lines(ledger.steps(result), ledger.plan(result), terminal.outcome(result), terminal.next_steps(result))
+        print_lines(ledger.steps(result), ledger.plan(result), terminal.outcome(result), terminal.what_next(result))
 
 
 def report(
@@ -48,7 +48,7 @@ def report(
     """Write a run as one HTML file that works offline, and print its path."""
     from regraft.reflect.engine.home import run_path
     from regraft.reflect.engine.store import Store
-    from regraft.reflect.report.html import run_page
+    from regraft.reflect.report.html.run_page import run_page
 
     path = run_path(run)
     with Store(path) as store:

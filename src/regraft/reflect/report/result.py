@@ -133,6 +133,8 @@ class Result(Struct, frozen=True):
     steps: tuple[StepReport, ...]
     # What the first run of the suite took.
     suite_seconds: float
+    # That of `--command`, as it runs in the repo's top folder.
+    command: str | None
 
     @property
     def telling_steps(self) -> list[StepReport]:
@@ -176,6 +178,7 @@ def result_of(state: State, store: Store) -> Result:
         plan=tuple(_hypothesis(state, hypothesis) for hypothesis in state.plan),
         steps=tuple(map(_step, store.ledger())),
         suite_seconds=round(state.suite_seconds, 2),
+        command=state.settings.command or None,
     )
 
 

@@ -8,6 +8,7 @@ from regraft.reflect.engine.checking import Check
 from regraft.reflect.engine.location import Location
 from regraft.reflect.gate.verdict import Audit
 from regraft.reflect.locate.suspect import Suspect
+from regraft.reflect.report.next_steps import next_steps
 from regraft.reflect.report.result import Doubted, QuestionReport, Result
 from regraft.reflect.report.text import counted, diff_text, likelihood, shown
 
@@ -68,37 +69,12 @@ def test_to_keep(question: QuestionReport, number: int) -> Iterator[Text]:
         yield from (Text(), shown(f"Keep your answer as a test: {question.call} {choice.result}.", "bold"))
 
 
-def next_steps(result: Result) -> Iterator[Text]:
-    run, commands = result.run, []
-    undoes = result.doubted and result.doubted.undoes
-    if result.decision == "waiting":
-        commands += [(f"approve {run}", "write the patch"), (f"reject {run}", "drop it")]
-    elif result.applied:
-        yield shown("The patch is applied.", "green")
-        commands.append((f"undo {run}", "take it back"))
-    elif result.status in ("unfinished", "error"):
-        commands.append((f"resume {run}", "go on"))
-    commands += _choices(result) if result.decision in ("none", "waiting") else []
-    if result.status == "unrepaired" and result.plan and not undoes:
-        commands.append((f"resume {run} --hint '...' --max-seconds {round(result.seconds) + 300}", "go on with a hint"))
-    if result.plan:
-        commands.append((f"report {run}", "see the graph, the plan and the steps"))
-    width = max((len(command) for command, _ in commands), default=0)
-    for command, purpose in commands:
-        yield shown(f"  regraft {command:{width}}", "bold") + shown(f"  {purpose}", "dim")
-
-
-def _choices(result: Result) -> Iterator[tuple[str, str]]:
-    run, question, undoes = result.run, result.question, result.doubted and result.doubted.undoes
-    if question:
-        for choice in question.choices:
-            yield f"approve {run} --choice {choice.number}", f"if {question.call} {choice.result}"
-    elif undoes:
-        yield f"approve {run} --doubted", "if it was a slip: write this patch"
-    elif result.doubted:
-        yield f"approve {run} --doubted", "write the doubted patch, once you have read it"
-    if undoes or (result.cause and result.status == "unrepaired"):
-        yield f"resume {run} --update-tests", "if you meant your change: update the tests"
+def what_next(result: Result) -> Iterator[Text]:
+    yield from (Text(), Text("What to do next", "bold"))
+    for step in next_steps(result):
+        yield shown(f"  {step.sentence}")
+        if step.command:
+            yield shown(f"    {step.command}", "bold cyan")
 
 
 def location(found: Location, most: int) -> Iterator[Text]:

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from regraft.reflect.engine.change import Change
 from regraft.reflect.engine.excuses import excuses
 from regraft.reflect.engine.resources import Resources
+from regraft.reflect.engine.seen_sources import seen_sources
 from regraft.reflect.engine.state import Spent, State, Version
 from regraft.reflect.engine.suite import with_graph
 from regraft.reflect.gate.verdict import failures_of, tally
@@ -25,6 +26,9 @@ def observe(state: State, resources: Resources) -> Change:
         return observed(sandbox, files, known=known, deadline=resources.deadline)
 
     outcome, graph = with_graph(sandbox, files, run, partial(resources.graph, repairs), resources.deadline)
+    if not version:
+        seen = seen_sources(graph, resources.repo.name, sandbox.masked)
+        resources.store.keep_sources(resources.fingerprint, seen)
     key, failures = resources.store.keep(outcome), failures_of(outcome)
     return Change(
         "ran the tests",
