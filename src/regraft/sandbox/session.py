@@ -150,7 +150,7 @@ class Sandbox:
         results = {result.id: result for each in transcripts for result in (*each.collectors.values(), *each.answers())}
         if not results and tests is None:
             raise RegraftError(
-                "There are no tests here; run regraft where they are, name them after --, or give it a crashing --command."
+                "There are no tests here; run where they are, name them after --, or give a crashing --command."
             )
         return Outcome(
             tuple(self._quoter.result(result, files) for result in results.values()),

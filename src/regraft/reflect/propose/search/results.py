@@ -28,7 +28,7 @@ def _assigned_back(site: Site, statement: Syntax) -> Iterator[Mutation]:
 
 def _used_next(site: Site, statement: Syntax) -> Iterator[Mutation]:
     following = statement.next_named_sibling
-    if not following or "result" in site.locals or (None not in site.compared and "None" not in site.failure.message):
+    if not following or "result" in site.locals:
         return
     for none in (node for node in walk(following) if node.type == "none"):
         between = site.source.code[statement.start_byte : none.start_byte].decode()
