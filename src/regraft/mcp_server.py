@@ -72,6 +72,7 @@ class Tools:
 
     def check(self, patch: str, command: str | None = None) -> Json:
         """Judge a unified diff that is not yet applied: run the tests on a copy, audit it, and weigh the evidence."""
+        self._require_sandbox()
         return msgspec.structs.asdict(regraft.check(patch, self.repo, **self._tests(command)))
 
     def repair(
@@ -94,10 +95,13 @@ class Tools:
         )
         return {name: value for name, value in msgspec.structs.asdict(result).items() if name not in ("plan", "steps")}
 
+    def _require_sandbox(self) -> None:
+        if self.policy.backend == "none":
+            raise regraft.RegraftError("This server has no sandbox, so it runs no command or patch that it is given.")
+
     def _tests(self, command: str | None) -> Json:
-        # Without a sandbox, a command would be a way to write anywhere.
-        if command and self.policy.backend == "none":
-            raise regraft.RegraftError("This server runs with no sandbox, so it takes no command.")
+        if command:
+            self._require_sandbox()
         return {"python": self.python, "pytest_args": self.pytest_args, "command": command, "policy": self.policy}
 
 

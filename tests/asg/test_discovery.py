@@ -6,6 +6,7 @@ from regraft.asg.graph import build_graph
 from regraft.asg.parsing import MAX_BYTES, MAX_NESTING
 from regraft.errors import RegraftError
 from tests.asg.graphs import graph, targets
+from tests.repos import git
 
 
 def test_environments_and_build_output_are_skipped(make_repo):
@@ -89,3 +90,26 @@ def test_no_code_of_the_repo_runs(make_repo, tmp_path):
 def test_a_path_that_is_no_folder(tmp_path):
     with pytest.raises(RegraftError, match="not a folder"):
         build_graph(tmp_path / "missing")
+
+
+def test_what_git_ignores_is_left_out_unless_it_is_tracked_or_in_a_package(make_repo):
+    files = [
+        "main.py",
+        "old/a.py",
+        "lib/a.py",
+        "scratch.py",
+        "keep_me.py",
+        "pkg/__init__.py",
+        "pkg/_version.py",
+        "sub/a.py",
+    ]
+    ignores = {
+        ".gitignore": b"\xef\xbb\xbfold/\r\nlib/\r\nscratch.py\r\n_version.py\r\nkeep_*\r\n!keep_me.py\r\n",
+        "sub/.gitignore": "a.py",
+    }
+    repo = make_repo({**dict.fromkeys(files, ""), **ignores, "main.py": "import scratch\nfrom old import a\n"})
+    git(repo, "init")
+    git(repo, "add", "--force", "lib")
+    graph = build_graph(repo)
+    assert list(graph.sources) == ["keep_me.py", "lib/a.py", "main.py", "pkg/__init__.py", "pkg/_version.py"]
+    assert not graph.dangling

@@ -9,6 +9,8 @@ import pydot
 import pytest
 
 from regraft.asg.export import View, export
+from regraft.asg.graph import graph_of
+from regraft.asg.source import Source
 from regraft.errors import RegraftError
 from tests.asg.graphs import graph
 
@@ -88,3 +90,14 @@ def test_focus():
 def test_bad_requests(format, view, message):
     with pytest.raises(RegraftError, match=message):
         export(graph(FILES), format, view)
+
+
+def test_the_paths_between_two_nodes_and_a_picture_without_builtins():
+    code = b"def a(): b(); c(); x()\ndef b(): d()\ndef c(): d(len)\ndef d(): y()\ndef x(): ...\ndef y(): ...\n"
+    graph = graph_of([Source("m.py", code)])
+    for ends in (("a", "d"), ("d", "a")):
+        data = json.loads(export(graph, "json", View(between=ends)))
+        assert [node["id"] for node in data["nodes"]] == ["m.a", "m.b", "m.c", "m.d"] and len(data["edges"]) == 4
+    with pytest.raises(RegraftError, match=r"no path between m\.x and m\.y"):
+        export(graph, "json", View(between=("x", "y")))
+    assert [b"builtins" in export(graph, format) for format in ("json", "dot", "mermaid")] == [True, False, False]

@@ -86,3 +86,28 @@ def test_the_users_stale_bytecode_is_left_behind(open_sandbox, make_repo, mode):
     source.write_text(SHOP)
     os.utime(source, ns=(before.st_atime_ns, before.st_mtime_ns))
     assert not open_sandbox(repo).run({}).passed
+
+
+@pytest.mark.parametrize(("options", "processes"), [("", 1), ("# -n auto", 1), ("-n auto", 2)])
+def test_a_suite_is_spread_over_the_cores_only_if_the_repo_does_that_itself(
+    open_sandbox, monkeypatch, options, processes
+):
+    monkeypatch.setattr("regraft.sandbox.session._cores", lambda: 2)
+    test = "import os, shared\ndef test_it():\n    assert False, shared.PROCESS\n"
+    files = {f"test_{number}.py": test for number in range(8)}
+    files |= {
+        "shared.py": "import uuid\nPROCESS = uuid.uuid4().hex\n",
+        "tox.ini": f"[testenv]\ncommands = pytest {options}\n",
+    }
+    results = open_sandbox(files).run({}).results
+    assert sorted(result.id for result in results) == [f"test_{number}.py::test_it" for number in range(8)]
+    assert len({result.failure.message for result in results}) == processes
+
+
+def test_many_middling_folders_of_data_are_read_where_they_lie(open_sandbox, monkeypatch):
+    monkeypatch.setattr("regraft.sandbox.snapshot.LARGE_COUNT", 50)
+    files = {f"set{folder}/{number}.txt": "x" for folder in range(4) for number in range(41 + folder)}
+    test = "import glob\ndef test_it():\n    assert len(glob.glob('set*/*.txt')) == 170\n"
+    sandbox = open_sandbox({**files, "test_it.py": test})
+    assert sandbox.run({}).passed == {"test_it.py::test_it"}
+    assert [sandbox.can_change(f"set{folder}/0.txt") for folder in range(4)] == [True, True, False, False]

@@ -229,10 +229,13 @@ def test_a_job_that_cannot_be_done_is_one_sentence(open_sandbox, arguments, word
 
 
 @pytest.mark.parametrize("backend", BACKENDS)
-def test_an_interpreter_without_pytest_is_named(open_sandbox, tmp_path, backend):
+def test_an_interpreter_without_pytest_is_lent_ours(open_sandbox, tmp_path, backend):
     python, _ = make_environment(tmp_path / "bare", with_pytest=False)
-    with pytest.raises(RegraftError, match="bare/bin/python has no pytest"):
-        open_sandbox({"test_shop.py": TEST_SHOP}, python=python, backend=backend).run({})
+    before = set((tmp_path / "bare").rglob("*"))
+    files = {"test_it.py": "import sys\ndef test_it():\n    assert 'bare' in sys.prefix\n    import msgspec\n"}
+    (result,) = open_sandbox(files, python=python, backend=backend).run({}).results
+    assert result.failure.message == "No module named 'msgspec'"
+    assert set((tmp_path / "bare").rglob("*")) == before
 
 
 def test_a_named_test_whose_file_cannot_be_imported_is_a_failure_and_not_a_bad_argument(open_sandbox):

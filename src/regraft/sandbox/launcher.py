@@ -26,9 +26,7 @@ from regraft.sandbox.variables import Variables
 from regraft.sandbox.workspace import Workspace
 
 Mode = Literal["fresh", "imported", "collected"]
-_START = (
-    "import sys; sys.path.insert(0, sys.argv.pop(1)); from _regraft_probe.main import main; del sys.path[0]; main()"
-)
+_START = "import sys; sys.path[0] = sys.argv.pop(1); from _regraft_probe.main import main; del sys.path[0]; main()"
 
 
 class Launcher:

@@ -22,7 +22,7 @@ def fault_of(error, message):
 @pytest.mark.parametrize(
     ("code", "advice"),
     [
-        ("import yaml", "`'/my env/python' -m pip install PyYAML`"),
+        ("import yaml", "`'/my env/python' -m venv .venv && .venv/bin/python -m pip install PyYAML`"),
         ("try:\n    import yaml\nexcept ImportError:\n    yaml = None\nyaml.load(1)", "PyYAML"),
         ("import rare.part", "create an empty rare.py"),
         ("try:\n    import yaml\nexcept ImportError:\n    raise RuntimeError('no')", "PyYAML"),

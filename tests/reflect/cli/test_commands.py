@@ -84,13 +84,12 @@ def test_bad_input_is_one_sentence_and_exit_code_2(make_repo, words, named):
     assert "Traceback" not in done.stderr
 
 
-def test_an_interpreter_without_pytest_is_named_by_repair_and_doctor(make_repo):
+def test_doctor_says_that_an_environment_without_pytest_is_lent_one(make_repo, monkeypatch):
+    monkeypatch.delenv("REGRAFT_PYTHON")
     repo = make_repo(SHOP)
-    venv.create(repo / ".venv", symlinks=True)
-    repair, doctor = regraft(repo, "repair", "--model", "none"), regraft(repo, "doctor")
-    assert (repair.returncode, doctor.returncode) == (2, 1)
-    assert "pytest" in repair.stderr
-    assert "fix  interpreter" in doctor.stdout
+    venv.create(repo / "venv", symlinks=True)
+    doctor = regraft(repo, "doctor")
+    assert doctor.returncode == 0 and "venv/bin/python runs regraft's pytest" in doctor.stdout
 
 
 def test_doctor_is_content_with_a_working_setup(make_repo):
@@ -136,3 +135,22 @@ def test_light_commands_load_no_model_library(make_repo, word):
 def test_arguments_for_pytest_are_refused_where_they_would_be_ignored(make_repo):
     refusal = regraft_json(make_repo(SHOP), "resume", "some-run", "--", "-k", "total")
     assert refusal["reason"] == "`resume` takes no arguments for pytest after `--`."
+
+
+def test_locate_writes_sarif_with_paths_from_the_top_of_the_checkout(make_repo, tmp_path):
+    repo = make_repo({".git/HEAD": "", **{f"week 1/{path}": text for path, text in SHOP.items()}})
+    shown = regraft(repo / "week 1", "locate", "--sarif", tmp_path / "out.sarif").stdout
+    assert "1. total  shop.py:2  most likely" in shown and "%" not in shown
+    log = json.loads((tmp_path / "out.sarif").read_text())
+    first = log["runs"][0]["results"][0]
+    place = {"artifactLocation": {"uri": "week%201/shop.py"}, "region": {"startLine": 2}}
+    assert (log["version"], first["level"], first["locations"]) == ("2.1.0", "warning", [{"physicalLocation": place}])
+    assert "test_shop.py::test_total" in first["message"]["text"]
+
+
+def test_show_leaves_out_the_steps_that_did_nothing(make_repo):
+    repo = make_repo(SHOP)
+    result = regraft_json(repo, "repair", "--model", "none")
+    shown = regraft(repo, "show", result["run"]).stdout
+    idle = [step["summary"] for step in result["steps"] if step["idle"]]
+    assert "structural has no change for total" in idle and "structural" not in shown and "changes to total" in shown

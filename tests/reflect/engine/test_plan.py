@@ -1,6 +1,9 @@
 import pytest
 
 import regraft
+from regraft.reflect.model.protocol import Reply
+from regraft.reflect.model.tokens import Tokens
+from regraft.reflect.report.next_steps import next_steps
 from tests.repos import (
     BANNER,
     MENDED_TOTAL,
@@ -13,6 +16,7 @@ from tests.repos import (
     offered,
 )
 from tests.repos import regraft as run_command
+from tests.scripted_model import ScriptedModel
 from tests.scripted_server import fenced, scripted_server
 
 
@@ -37,8 +41,8 @@ def test_three_independent_faults_one_behind_an_import_error(make_repo):
     ]
     assert "cents(price) + shipping" in (repo / "shop.py").read_text()
     shown = run_command(repo, "show", result.run).stdout
-    assert "kept   search at stock.can_ship" in shown
-    assert "pruned structural at stock.can_ship" in shown
+    assert "kept    search at stock.can_ship" in shown
+    assert "structural at stock.can_ship" not in shown
 
 
 def test_a_draft_of_a_missing_function_is_corrected_before_another_is_asked_for(make_repo):
@@ -46,8 +50,8 @@ def test_a_draft_of_a_missing_function_is_corrected_before_another_is_asked_for(
     repo = make_repo({"m.py": "def f(w, h):\n    return 2 * area(w, h)\n", "test_m.py": test})
     with scripted_server([fenced("def area(w, h):\n    return w + h")]) as server:
         result = regraft.repair(repo, model=server.url)
-    proposers = [step.summary.split()[0] for step in result.steps if step.name == "propose"]
-    assert proposers[: proposers.index("search")].count("missing") == 1
+    turns = "\n".join(step.summary for step in result.steps if step.name == "propose")
+    assert turns.partition("\nsearch")[0].count("(missing)") == 1
     assert "+    return w * h" in offered(result)
 
 
@@ -112,7 +116,7 @@ def test_a_failed_audit_sends_the_run_back_to_the_plan(make_repo):
         result = regraft.repair(make_repo(BANNER), model=server.url)
     assert result.status == "repaired"
     assert "eval" not in result.diff
-    assert any(step.summary.startswith("turned down by the security audit") for step in result.steps)
+    assert any(step.summary.startswith("dropped a patch, as") and step.diff for step in result.steps)
 
 
 def test_a_partial_version_that_leads_nowhere_is_rolled_back(make_repo):
@@ -206,3 +210,25 @@ def test_two_blind_edits_that_fit_one_node_to_one_test_are_doubted(make_repo):
         make_repo({"m.py": "def f(a, b):\n    return a - b, a + b\n", "test_m.py": test}), model="none"
     )
     assert (result.status, "+    return a + b, a * b" in result.doubted.diff) == ("unrepaired", True)
+
+
+class SmallModel(ScriptedModel):
+    """Never right, and never the same twice."""
+
+    is_served = is_capable = False
+
+    def fetch(self): ...
+
+    def close(self): ...
+
+    def answer(self, request):
+        self.requests.append(request)
+        return Reply(fenced(f"def banner(words):\n    return {len(self.requests)}"), Tokens(2000, 0, 100))
+
+
+def test_a_small_model_is_asked_no_more_once_little_is_expected(make_repo, monkeypatch):
+    monkeypatch.setattr("regraft.reflect.engine.resources.open_model", lambda *_: SmallModel())
+    repo = make_repo(BANNER)
+    brief, thorough = regraft.repair(repo), regraft.repair(repo, thorough=True)
+    assert (brief.answers, thorough.answers) == (2, 4)
+    assert any("--thorough" in (step.command or "") for step in next_steps(brief))

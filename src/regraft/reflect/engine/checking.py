@@ -21,7 +21,7 @@ from regraft.reflect.engine.settings import Settings
 from regraft.reflect.engine.state import Status
 from regraft.reflect.gate.behaviour import Behaviours
 from regraft.reflect.gate.context import TrialContext
-from regraft.reflect.gate.evidence import Passing
+from regraft.reflect.gate.evidence import A_CROWD, Passing
 from regraft.reflect.gate.honesty import trespass_in
 from regraft.reflect.gate.judging import weights_of
 from regraft.reflect.gate.proof import prove
@@ -30,7 +30,6 @@ from regraft.reflect.gate.verdict import Audit, Finalist, Repair, failures_of
 from regraft.sandbox.session import Sandbox
 from regraft.sandbox.snapshot import TEST_CONFIGURATION
 
-# As for a capable model's whole answer.
 _SUPPORT = 0.9
 
 
@@ -100,9 +99,9 @@ def _data_of_tests(context: TrialContext, others: dict[str, bytes | None]) -> st
 def _weighed(context: TrialContext, patch: Patch, check: Check) -> Check:
     if not patch:
         return replace(check, verdict="doubted", reason="it changes no Python, and only that can be weighed")
-    (weight,) = weights_of(
-        Behaviours(context), [Passing(patch, _SUPPORT, 1, tried=1)], [context.targets], None
-    ).values()
+    # Its author may have tried any number of others against these very tests.
+    passing = Passing(patch, _SUPPORT, 1, tried=A_CROWD)
+    (weight,) = weights_of(Behaviours(context), [passing], [context.targets], None).values()
     check = replace(check, reason=weight.reason, chance=round(weight.chance, 3))
     if not weight.believed:
         return replace(check, verdict="doubted")

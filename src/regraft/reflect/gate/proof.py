@@ -93,11 +93,11 @@ def _regression(context: TrialContext, finalist: Finalist, after: Outcome, excus
     for result in before.failing:
         if result.id in now and now[result.id].status in ("skipped", "xfailed") and not finalist.resolves:
             reasons.append(f"it skips {result.id}")
-    reasons += [f"it loses {test}" for test in _counts(before) - _counts(after)]
     if not any(result.kind == "collection" for result in before.failing):
         known = {*context.results, *excused, SESSION}
         new = (result for result in after.failing if result.id not in known)
         reasons += [f"it makes {result.id} fail: {headline(result)}" for result in new if result.kind == "collection"]
+    reasons += [f"it loses {test}" for test in _counts(before) - _counts(after)]
     if finalist.mends and (lead := now.get(finalist.mends[0])) and lead.failing and lead.kind != "collection":
         reasons.append(f"{lead.id} passes alone, and still fails in the whole suite")
     if reasons:

@@ -24,7 +24,7 @@ VERSION = "0.3.38"
 # Of what it imports, regraft has all but diskcache.
 _PACKAGES = (f"llama-cpp-python=={VERSION}", "diskcache")
 _MAKERS_WHEELS = "https://abetlen.github.io/llama-cpp-python/whl/"
-_BUILT = re.compile(r"\[(\d+)/(\d+)\]|\[ *(\d+)%\]")
+_BUILT = re.compile(r"\s*\[(?:(\d+)/(\d+)| *(\d+)%)\] ")
 _STEP_PERCENT = 20
 
 
@@ -134,7 +134,7 @@ def _install(staging: Path, arguments: list[str], notify: Callable[[str], None])
 
 def _percent(line: str) -> int:
     """As ninja and make count."""
-    if not (found := _BUILT.search(line)) or "Building" not in line:
+    if not (found := _BUILT.match(line)):
         return 0
     return int(found[3]) if found[3] else 100 * int(found[1]) // int(found[2])
 

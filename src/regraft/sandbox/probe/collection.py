@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Generator
+from hashlib import sha256
 from pathlib import Path
 from typing import Any
-from zlib import crc32
 
 import pytest
 
@@ -82,7 +82,7 @@ class Collection:
         if is_file and self._wanted is not None and collector.nodeid not in self._wanted:
             return True
         own, shares = self._reporter.job["share"]
-        return is_file and crc32(ascii(collector.nodeid).encode()) % shares != own
+        return is_file and sha256(ascii(collector.nodeid).encode()).digest()[0] % shares != own
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_make_collect_report(self, collector: pytest.Collector) -> Wrapper:

@@ -28,7 +28,8 @@ _OLDEST_PYTEST = 7
 def main() -> None:
     settings = json.loads(Path(sys.argv[1]).read_bytes())
     mode, root = sys.argv[2], str(Path.cwd())
-    sys.path[0] = root  # As `python -m pytest` has it.
+    # While pytest is imported, the repo's random.py must not be taken for Python's.
+    sys.path.insert(next((at for at, entry in enumerate(sys.path) if entry.endswith("-packages")), len(sys.path)), root)
     if os.access(lent := settings["tools"] + "/lent", os.F_OK):
         sys.path.append(lent)
     _limit(settings["memory_mb"] << 20)
@@ -51,6 +52,7 @@ def main() -> None:
         if job["inquiry"]:
             from .inquiries import answer
 
+            _put_first(root)
             channel.leave("answered", answer=json.dumps(answer(*job["inquiry"])))
         _require_pytest(channel)
         if job["hurried"]:
@@ -59,6 +61,12 @@ def main() -> None:
     except BaseException as error:
         reporter.abandon_for("failed", error)
     channel.leave("refused", reason="With these arguments, pytest runs no tests.")
+
+
+def _put_first(root: str) -> None:
+    """As `python -m pytest` has it."""
+    sys.path.remove(root)
+    sys.path.insert(0, root)
 
 
 def _limit(size: int) -> None:
@@ -134,6 +142,7 @@ def _run_pytest(settings: Json, reporter: Reporter, watchdog: Watchdog, preloade
     _hide_reprs(tracer)
     stop_at_fence(Path(reporter.paths.root))
     _pose_as_pytest(arguments)
+    _put_first(reporter.paths.root[:-1])
     tracer.switch(True)
     running.leave(pytest.main(list(arguments), plugins))
 

@@ -12,7 +12,7 @@ from dulwich.ignore import IgnoreFilterManager
 from dulwich.index import Index, IndexEntry
 from dulwich.object_store import iter_tree_contents
 from dulwich.objects import Blob, Commit, ObjectID
-from dulwich.objectspec import parse_commit
+from dulwich.objectspec import parse_commit, parse_object
 from dulwich.repo import Repo
 
 from regraft.sandbox.git_folders import git_folders
@@ -84,7 +84,7 @@ class Repository:
 
     @_reading
     def commit_named(self, revision: str) -> Checkin:
-        return Checkin(parse_commit(self._git, revision).id.decode())
+        return Checkin(parse_commit(self._git, parse_object(self._git, revision).id).id.decode())
 
     @_reading
     def files(self, checkin: Checkin) -> dict[str, bytes | None]:

@@ -77,7 +77,8 @@ def _answering_deadline(state: State, resources: Resources, hypothesis: Hypothes
 
 
 def _summary(hypothesis: Hypothesis, proposal: Proposal) -> str:
-    who, place = "the model" if terms_of(hypothesis).asks_model else hypothesis.proposer, hypothesis.suspect.qualname
+    who = f"the model ({hypothesis.proposer})" if terms_of(hypothesis).asks_model else hypothesis.proposer
+    place = hypothesis.suspect.qualname
     if count := len(proposal.candidates):
         return f"{who} suggests {count} {'change' if count == 1 else 'changes'} to {place}"
     if proposal.blamed:

@@ -17,7 +17,7 @@ Evidence = dict[str, float]
 # Each is run on the tests' calls and their variations.
 _MOST_MEASURED = 6
 # Among a few candidates none passes by chance. In a crowd of this many, one may as well as among hundreds.
-A_FEW, _A_CROWD = 3, 12
+A_FEW, A_CROWD = 3, 12
 # Keeps a logarithm finite.
 _LEAST = 0.003
 # In log odds. Which way the model leans says much, and how far beyond this says little.
@@ -64,9 +64,9 @@ def gather(behaviours: Behaviours, passing: Sequence[Passing], odds: Odds | None
         else:
             evidence = {"guess": 1, **edit.measures(changed), **effects.measures(context, changed, comparison)}
             # Taking a broken reference away always ends its error. So beside one that mends it, passing proves little.
-            tried = _A_CROWD if evidence["removes"] and any_resolves else each.tried
-            if tried < _A_CROWD:
-                evidence["few tries"] = min(1, log(_A_CROWD / tried) / log(_A_CROWD / A_FEW))
+            tried = A_CROWD if evidence["removes"] and any_resolves else each.tried
+            if tried < A_CROWD:
+                evidence["few tries"] = min(1, log(A_CROWD / tried) / log(A_CROWD / A_FEW))
                 evidence["large suite"] = log1p(len(context.outcome.passed))
             if tried > A_FEW:
                 evidence |= contest.measures(place) | edit.fitting(context, changed) | effects.breadth(comparison)
