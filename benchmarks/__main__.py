@@ -3,6 +3,8 @@ import sys
 import typer
 
 from benchmarks import (
+    big_repos,
+    commands_speed,
     graph_accuracy,
     graph_speed,
     history,
@@ -26,6 +28,8 @@ app = typer.Typer(help="Measure regraft. Results go to benchmarks/results.", no_
 app.add_typer(corpus.app, name="corpus")
 app.add_typer(patches.app, name="patches")
 for module in (
+    big_repos,
+    commands_speed,
     graph_accuracy,
     graph_speed,
     history,

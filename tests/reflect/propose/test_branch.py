@@ -181,7 +181,7 @@ def test_a_long_function_is_shown_in_windows():
     model = OpinionatedModel(("+ 1050", "- 1050"), ("+ 1250", "- 1250"))
     assert results(given, branch(given, model, attempt()))[0] == code.replace("+ 1050", "- 1050")
     assert len(model.old) < 2000 and ast.parse(model.old.removesuffix("```"))
-    assert results(given, branch(given, model, attempt([("", "")])))[0] == code.replace("+ 1250", "- 1250")
+    assert results(given, branch(given, model, attempt([("", "")] * 3)))[0] == code.replace("+ 1250", "- 1250")
 
 
 def test_the_model_does_not_copy_the_docstring():

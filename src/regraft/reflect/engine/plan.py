@@ -132,7 +132,9 @@ def _question(graph: Graph, version: Version, tests: Sequence[str], suspect: Sus
 
 def priority(state: State, hypothesis: Hypothesis) -> float:
     worth = hypothesis.promise * state.versions[hypothesis.version].weight
-    # Each attempt is less likely to succeed than the last, but a later pass is also cheaper than a first.
+    if not hypothesis.exchanges:
+        return worth * hypothesis.suspect.score / terms_of(hypothesis).first_turn_cost
+    # Each attempt is less likely to succeed than the last.
     return worth * hypothesis.suspect.score / (1 + len(hypothesis.exchanges))
 
 

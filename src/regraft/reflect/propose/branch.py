@@ -21,11 +21,13 @@ from regraft.reflect.propose.proposer import Terms
 
 # For each pass. Trying one costs about as much as one token does.
 _CROSSINGS = 40
+# To read another window costs about as much as these do.
+_PASSES_IN_A_STAY = 3
 
 
 class Branching:
     name = "branch"
-    terms = Terms(attempts=12, asks_model=True, needs_values=True)
+    terms = Terms(attempts=12, asks_model=True, needs_values=True, first_turn_cost=3)
 
     def leads(self, situation: Situation, model: Model) -> list[Lead]:
         return situation.leads(most=5, promise=4) if model.can_branch else []
@@ -38,11 +40,13 @@ PROPOSERS = (Branching(),)
 
 
 def branch(situation: Situation, model: Model, attempt: Attempt) -> Proposal:
-    """One pass. Later ones take the windows of a long suspect in turn, and go on to the next likeliest places."""
+    """One pass. Later ones go on to the next likeliest places, and then to the other windows of a long suspect."""
     found = windows(situation) if model.can_branch else []
     if not found:
         return Proposal(())
-    earlier_passes, turn = divmod(len(attempt.earlier), len(found))
+    stays, passes_here = divmod(len(attempt.earlier), _PASSES_IN_A_STAY)
+    rounds, turn = divmod(stays, len(found))
+    earlier_passes = rounds * _PASSES_IN_A_STAY + passes_here
     window, decoder = found[turn], cast(BranchingModel, model)
     old_text = OldText(window)
     room = min(model.context(), attempt.tokens_left) - model.count((user(old_text.text),)) - FIRST_PASS_TOKENS

@@ -21,6 +21,8 @@ class Terms:
     # Whether it takes part in a plain run, and in one with `--update-tests`.
     edits_code: bool = True
     edits_tests: bool = False
+    # What the first turn at a node costs, in later turns. It is more than 1 where those reuse its prompt.
+    first_turn_cost: float = 1
 
 
 @runtime_checkable

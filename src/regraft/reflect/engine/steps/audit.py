@@ -54,7 +54,7 @@ def _audited(state: State, resources: Resources, contender: Contender) -> Change
     change = Change(
         finalist.repair.summary,
         diff=context.diff(patch),
-        tests=tally(proof.outcome),
+        tests=tally(proof.outcome) if near is None else "tried on the tests near it",
         excused=dict.fromkeys(proof.unstable, UNSTABLE),
         spent=Spent(test_runs=int(near is None)),
     )
