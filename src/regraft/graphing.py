@@ -3,8 +3,7 @@
 from os import PathLike
 
 from regraft.asg.graph import Graph
-from regraft.asg.keeping import kept_graph
-from regraft.reflect.engine.home import graph_path
+from regraft.reflect.engine.home import repo_graph
 from regraft.reflect.engine.project import repo_at
 
 __all__ = ["Graph", "Pathname", "graph"]
@@ -14,5 +13,4 @@ Pathname = str | PathLike[str]
 
 def graph(path: Pathname | None = None) -> Graph:
     """The graph of a repo's code, none of which runs."""
-    repo = repo_at(path)
-    return kept_graph(repo, graph_path(repo))
+    return repo_graph(repo_at(path))

@@ -1,12 +1,15 @@
 """The graph as text for other tools. The same repo gives the same bytes."""
 
 import re
+from collections.abc import Sequence
+from html import escape
 from typing import Literal, get_args
 
 import msgspec
-from msgspec.structs import asdict
+from msgspec.structs import FieldInfo, fields
 
 from regraft.asg.graph import Graph
+from regraft.asg.schema import Edge, Node
 from regraft.asg.views import Selection, View, select, without_builtins
 from regraft.errors import RegraftError
 
@@ -22,6 +25,7 @@ _MERMAID_SHAPES = {
     "variable": '[/"{}"/]',
     "external": '>"{}"]',
 }
+_GRAPHML_TYPES: dict[object, str] = {int: "long", bool: "boolean"}
 _EVERYTHING = View()
 
 
@@ -89,13 +93,27 @@ def _mermaid(shown: Selection) -> str:
 
 
 def _graphml(shown: Selection) -> str:
-    import networkx
-
-    multigraph: networkx.MultiDiGraph[str] = networkx.MultiDiGraph()
+    """Written directly: by way of a library's own graph and an XML tree, a large repo takes most of a minute."""
+    node_fields, edge_fields = fields(Node)[1:], fields(Edge)[2:]
+    rows = ['<graphml xmlns="http://graphml.graphdrawing.org/xmlns">']
+    for owner, listed in (("node", node_fields), ("edge", edge_fields)):
+        for field in listed:
+            kind = _GRAPHML_TYPES.get(field.type, "string")
+            rows.append(f'<key id="{owner}-{field.name}" for="{owner}" attr.name="{field.name}" attr.type="{kind}"/>')
+    rows.append('<graph edgedefault="directed">')
+    ids = {node.id: f'"{escape(node.id)}"' for node in shown.nodes}
     for node in shown.nodes:
-        fields = asdict(node)
-        multigraph.add_node(fields.pop("id"), **fields)
+        rows.append(f"<node id={ids[node.id]}>{_graphml_data('node', node, node_fields)}</node>")
     for number, edge in enumerate(shown.edges):
-        fields = asdict(edge)
-        multigraph.add_edge(fields.pop("source"), fields.pop("target"), key=f"e{number}", **fields)
-    return "\n".join(networkx.generate_graphml(multigraph)) + "\n"
+        ends = f"source={ids[edge.source]} target={ids[edge.target]}"
+        rows.append(f'<edge id="e{number}" {ends}>{_graphml_data("edge", edge, edge_fields)}</edge>')
+    return "\n".join([*rows, "</graph>", "</graphml>", ""])
+
+
+def _graphml_data(owner: str, item: Node | Edge, listed: Sequence[FieldInfo]) -> str:
+    data = []
+    for field in listed:
+        value = getattr(item, field.name)
+        text = escape(value) if isinstance(value, str) else str(value).lower()
+        data.append(f'<data key="{owner}-{field.name}">{text}</data>')
+    return "".join(data)

@@ -37,7 +37,7 @@ class Outline(Struct, frozen=True):
 
 
 def build_graph(root: Path) -> "Graph":
-    return graph_of_found(discover(root), root)
+    return graph_of_found(discover(root), root).resolved()
 
 
 def graph_of_found(found: Discovery, root: Path, outline: Outline | None = None) -> "Graph":
@@ -69,27 +69,54 @@ def _building() -> Iterator[None]:
 
 
 class Graph:
-    """Never changed: `updated` and `with_run` return another."""
+    """Never changed: `updated` and `with_run` return another. Its code is resolved when it is first asked about."""
 
     def __init__(self, changed: Iterable[Source], before: ParsedFiles, outline: Outline | None = None) -> None:
         self._changed, self._before = {source.path: source for source in changed}, before
-        self.outline = outline = outline or self._find_outline()
-        self.nodes, self.edges, self.dangling = outline.nodes, outline.edges, outline.dangling
-        self.problems = outline.problems
-        known = before.sources | self._changed
-        self.sources: Mapping[str, Source] = {path: known[path] for path in outline.files}
-        self._nodes = {node.id: node for node in self.nodes}
+        self._known = outline
         self._references: dict[str, list[Reference]] = {}
         self._by_line: dict[str, dict[int, Node]] = {}
         self._by_kinds: dict[tuple[tuple[EdgeKind, ...], bool], PyDiGraph[Node, Edge]] = {}
         self._covering: Mapping[str, Sequence[str]] = {}
 
-    def _find_outline(self) -> Outline:
+    @cached_property
+    def outline(self) -> Outline:
+        if self._known:
+            return self._known
         files, program = self._files, self._program
         with _building():
             edges = [edge for file in files.facts for edge in edges_of(program, file)]
             dangling = [found for file in files.facts for found in References(program, file).dangling()]
         return Outline(tuple(program.nodes.by_id.values()), edges, dangling, files.problems, list(files.sources))
+
+    @cached_property
+    def nodes(self) -> Sequence[Node]:
+        return self.outline.nodes
+
+    @cached_property
+    def edges(self) -> Sequence[Edge]:
+        return self.outline.edges
+
+    @property
+    def dangling(self) -> Sequence[Reference]:
+        return self.outline.dangling
+
+    @property
+    def problems(self) -> Mapping[str, str]:
+        return (self._known or self._files).problems
+
+    @cached_property
+    def sources(self) -> Mapping[str, Source]:
+        return {path: self._changed[path] for path in self._known.files} if self._known else self._files.sources
+
+    def resolved(self) -> "Graph":
+        """Itself, with the work done now that would otherwise wait for the first question."""
+        _ = self._program, self.outline
+        return self
+
+    @cached_property
+    def _nodes(self) -> dict[str, Node]:
+        return {node.id: node for node in self.nodes}
 
     @cached_property
     def _files(self) -> ParsedFiles:

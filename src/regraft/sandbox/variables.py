@@ -45,7 +45,7 @@ def _is_named(name: str, code: str, lower: str) -> bool:
     prefix, _, field = name.partition("_")
     spellings = [(name, code)]
     if field:
-        spellings.append(
-            (field.lower() if re.search(rf"""["']{re.escape(prefix)}_["']""", code) else name.lower(), lower)
-        )
-    return any(word in text and re.search(rf"(?<!\w){re.escape(word)}(?!\w)", text) for word, text in spellings)
+        has_prefix = f'"{prefix}_"' in code or f"'{prefix}_'" in code
+        spellings.append((field.lower() if has_prefix else name.lower(), lower))
+    # With the word first, the pattern is scanned for as a literal, which a large repo needs.
+    return any(re.search(rf"{re.escape(word)}(?<!\w{re.escape(word)})(?!\w)", text) for word, text in spellings)

@@ -11,18 +11,27 @@ from regraft.asg.schema import EdgeKind, Node
 _USES: tuple[EdgeKind, ...] = ("calls", "reads", "inherits")
 
 
-def changed_nodes(graph: Graph, other: Graph, files: Iterable[str]) -> list[Node]:
-    """Those of `graph` whose own code `other` does not have."""
+def changed_nodes(graph: Graph, old: Graph, files: Iterable[str]) -> list[Node]:
+    """Those in the files whose own code is new. `old` need have no other files."""
     found = []
-    for file in (file for file in files if file in graph.sources):
-        for node in graph.reach([graph.module_of(file).id], "contains"):
-            is_there = node.id in other and other.node(node.id).file == file
-            if not node.instance and not (is_there and _own_code(other, other.node(node.id)) == _own_code(graph, node)):
-                found.append(node)
+    for file in files:
+        before = {(node.qualname, _own_code(old, node)) for node in _defined_in(old, file)}
+        found += [node for node in _defined_in(graph, file) if (node.qualname, _own_code(graph, node)) not in before]
     return found
 
 
-def _own_code(graph: Graph, node: Node) -> list[tuple[int, str]]:
+def nodes_lost(old: Graph, graph: Graph) -> set[tuple[str, str]]:
+    """The file and qualified name of each."""
+    before = {(file, node.qualname) for file in old.sources for node in _defined_in(old, file)}
+    return before - {(file, node.qualname) for file in old.sources for node in _defined_in(graph, file)}
+
+
+def _defined_in(graph: Graph, file: str) -> list[Node]:
+    inside = graph.reach([graph.module_of(file).id], "contains") if file in graph.sources else []
+    return [node for node in inside if not node.instance]
+
+
+def _own_code(graph: Graph, node: Node) -> tuple[tuple[int, str], ...]:
     """Its tokens, less comments and the nodes inside it. The first of a statement has its column."""
     inner = [range(child.start_byte, child.end_byte) for child in graph.children(node.id) if not child.instance]
     root = graph.sources[node.file].tree.root_node
@@ -38,7 +47,7 @@ def _own_code(graph: Graph, node: Node) -> list[tuple[int, str]]:
             pending += reversed(part.children)
         else:
             tokens.append((0, syntax.text(part)))
-    return tokens
+    return tuple(tokens)
 
 
 class Reach:

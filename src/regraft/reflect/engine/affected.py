@@ -5,12 +5,13 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from regraft.asg.graph import Graph, build_graph
+from regraft.asg.graph import Graph, graph_of
 from regraft.asg.schema import Node
 from regraft.asg.source import Source
 from regraft.errors import RegraftError
 from regraft.reflect.causes.history.repository import Repository, Unreadable, top_of
-from regraft.reflect.causes.reach import Reach, changed_nodes
+from regraft.reflect.causes.reach import Reach, changed_nodes, nodes_lost
+from regraft.reflect.engine.home import repo_graph
 from regraft.sandbox.snapshot import TEST_CONFIGURATION
 
 
@@ -25,18 +26,20 @@ class Affected(Struct, frozen=True):
 
 
 def find_affected(repo: Path, since: str) -> Affected:
-    now = build_graph(repo)
+    now = repo_graph(repo)
     earlier = _earlier_files(repo, since, now)
     code = {path: data for path, data in earlier.items() if path in now.sources or _is_deleted(repo, path)}
-    then = now.updated(Source.of(path, data) for path, data in code.items()) if code else now
-    added, removed = changed_nodes(now, then, code), changed_nodes(then, now, code)
+    old_sources = [Source.of(path, data) for path, data in code.items()]
+    old_files = graph_of(old_sources)
+    changed, gone = changed_nodes(now, old_files, code), nodes_lost(old_files, now)
     readers = {path: _readers(now, path) for path in sorted(earlier.keys() - code.keys())}
     # What used a node that has gone is known only to the old graph.
-    gone = [node for node in removed if node.id not in now]
-    bereft = [now.node(node.id) for node in Reach(then, gone).nodes if node.id in now]
-    reach = Reach(now, [*added, *bereft, *(node for nodes in readers.values() for node in nodes)])
+    then = now.updated(old_sources) if gone else now
+    removed = [node for node in then.nodes if (node.file, node.qualname) in gone] if gone else []
+    bereft = [now.node(node.id) for node in Reach(then, removed).nodes if node.id in now]
+    reach = Reach(now, [*changed, *bereft, *(node for nodes in readers.values() for node in nodes)])
     return Affected(
-        changed=tuple(dict.fromkeys(node.id for node in (*added, *removed))),
+        changed=tuple(dict.fromkeys(node.id for node in (*changed, *removed))),
         nodes=tuple(node.id for node in reach.nodes),
         tests=tuple(_outermost(reach.tests())),
         unfollowed=tuple(path for path in readers if not readers[path]),

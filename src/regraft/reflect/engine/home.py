@@ -11,6 +11,8 @@ from typing import TYPE_CHECKING
 
 from platformdirs import user_state_path
 
+from regraft.asg.graph import Graph
+from regraft.asg.keeping import kept_graph
 from regraft.errors import RegraftError
 
 if TYPE_CHECKING:
@@ -33,8 +35,8 @@ def repo_root(path: str | os.PathLike[str]) -> Path:
     return root
 
 
-def graph_path(repo: Path) -> Path:
-    return graphs_folder() / _name_for(repo)
+def repo_graph(repo: Path) -> Graph:
+    return kept_graph(repo, graphs_folder() / _name_for(repo))
 
 
 def graphs_folder() -> Path:

@@ -7,13 +7,14 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from regraft.asg.graph import Graph, build_graph
+from regraft.asg.graph import Graph
 from regraft.reflect.causes.history.change import Cause, UserChange
 from regraft.reflect.causes.history.finding import find_change
 from regraft.reflect.causes.upgrades.finding import find_upgrades
 from regraft.reflect.causes.upgrades.upgrade import Upgrade
 from regraft.reflect.engine.diagnosis import diagnosis
 from regraft.reflect.engine.excuses import excuses
+from regraft.reflect.engine.home import repo_graph
 from regraft.reflect.engine.resources import open_sandbox
 from regraft.reflect.engine.settings import Settings
 from regraft.reflect.engine.state import Excuse
@@ -55,7 +56,7 @@ class Findings(Struct, frozen=True):
 
 
 def examine(repo: Path, settings: Settings, sandbox: Sandbox) -> Findings:
-    outcome, graph = with_graph(sandbox, {}, partial(observed, sandbox, {}), partial(build_graph, repo), inf)
+    outcome, graph = with_graph(sandbox, {}, partial(observed, sandbox, {}), partial(repo_graph, repo), inf)
     excused = excuses(graph, outcome, repo, settings)
     groups = locate(graph, outcome, excused)
     if change := find_change(repo, sandbox, graph, {}, outcome, clearest_first(groups), inf):
@@ -82,5 +83,5 @@ def find_location(repo: Path, settings: Settings) -> Location:
 def observed_graph(repo: Path, settings: Settings) -> Graph:
     """The graph, with the calls that the tests really make and the tests that cover each node."""
     with open_sandbox(repo, settings) as sandbox, ThreadPoolExecutor(1) as beside:
-        building, outcome = beside.submit(build_graph, repo), sandbox.run({}, trace=True, calls=True)
+        building, outcome = beside.submit(repo_graph, repo), sandbox.run({}, trace=True, calls=True)
         return building.result().with_run(outcome.trace.calls, outcome.trace.lines)

@@ -7,10 +7,10 @@ from functools import cached_property
 from math import inf
 from pathlib import Path
 
-from regraft.asg.graph import Graph, build_graph
+from regraft.asg.graph import Graph
 from regraft.asg.patch import Patch, patched
 from regraft.asg.source import Source
-from regraft.reflect.engine.home import scratch
+from regraft.reflect.engine.home import repo_graph, scratch
 from regraft.reflect.engine.questions import Questions
 from regraft.reflect.engine.settings import Settings
 from regraft.reflect.engine.state import Hypothesis, Version
@@ -74,7 +74,7 @@ class Resources(ExitStack):
                 before = self.graph(repairs[:-1])
                 graph = before.updated(patched(before.sources, patches[-1]).values())
             else:
-                graph = build_graph(self.repo)
+                graph = repo_graph(self.repo)
             self._graphs[patches] = graph
         return self._graphs[patches]
 

@@ -15,7 +15,7 @@ def with_graph(
 ) -> tuple[Outcome, Graph]:
     """The graph is built while the tests run. It then says which of a long suite's passing tests are worth tracing."""
     with ThreadPoolExecutor(1) as beside:
-        building, outcome = beside.submit(build), observe()
+        building, outcome = beside.submit(lambda: build().resolved()), observe()
         graph = building.result()
     if outcome.trace.is_partial:
         outcome = traced_too(sandbox, files, outcome, telling_tests(graph, outcome), deadline)

@@ -12,6 +12,7 @@ from regraft.asg.schema import EdgeKind, Node
 # A file and a line in it.
 Spot = tuple[str, int]
 _TOKEN = re.compile(r"\w+|[^\w\s]")
+_WHOLE_HEADER = re.compile(r"\s*def \w+\([^#]*\)( -> [^#]*)?:\s*")
 _NOTHING_TO_EDIT = re.compile(r"\s*(?:[)\]},:]*|(?:else|try|finally)\s*:)\s*(?:#.*)?")
 
 
@@ -61,9 +62,11 @@ class CodeIndex:
     def _runner(self, spot: Spot) -> Node:
         """The node that is running when this line does. A `def` line is run by the code around it."""
         node = self.graph.node_at(*spot) or self.graph.module_of(spot[0])
-        if node.kind == "function" and spot[1] < self._body_start(node):
-            return self.graph.parent(node.id) or node
-        return node
+        if node.kind != "function":
+            return node
+        # Most headers can be told without parsing their file.
+        is_below_header = spot[1] > node.start_line and _WHOLE_HEADER.fullmatch(self.line((node.file, node.start_line)))
+        return node if is_below_header or spot[1] >= self._body_start(node) else self.graph.parent(node.id) or node
 
     def _find_body_start(self, function: Node) -> int:
         body = syntax.definition(self.graph.sources[function.file], function).child_by_field_name("body")

@@ -27,7 +27,7 @@ class Users:
         code, graph = self._code, self._code.graph
         uses = code.uses(node)
         inside = ((node.file, line) for line in range(node.start_line, node.end_line + 1))
-        tests = self._runs.at_any(filter(code.in_a_function, (*uses, *inside)))
+        tests = self._runs.at_any(spot for spot in (*uses, *inside) if self._runs.at(spot) and code.in_a_function(spot))
         named_by = (graph.node_at(*spot) for spot in uses if not code.in_a_function(spot))
         holders = {holder for holder in named_by if holder and not _only_mentions(holder, node)}
         # A metaclass may gather a class's members, so that nothing names them.
