@@ -32,8 +32,12 @@ def measure(package: Tree, copies: int, runs: int) -> dict[str, float]:
         for name in ["django", *(f"djang{number}" for number in range(1, copies))]:
             write(renamed(package, name), repo)
         target = repo / "django" if copies == 1 else repo
-        timings = [(bare_parse(code), *graph_process(target, Path(folder, "graph.json"))) for _ in range(runs)]
-    bare, seconds, cpu_seconds, megabytes = map(statistics.median, zip(*timings, strict=True))
+        timings = []
+        for run in range(runs):
+            os.environ["REGRAFT_HOME"] = f"{folder}/state{run}"
+            first, second = (graph_process(target, Path(folder, "graph.json")) for _ in range(2))
+            timings.append((bare_parse(code), *first, second[0]))
+    bare, seconds, cpu_seconds, megabytes, again = map(statistics.median, zip(*timings, strict=True))
     figures = {
         "copies": copies,
         "runs": runs,
@@ -42,6 +46,8 @@ def measure(package: Tree, copies: int, runs: int) -> dict[str, float]:
         "seconds": round(seconds, 2),
         "cpu_seconds": round(cpu_seconds, 2),
         "times_bare_parse": round(seconds / bare, 2),
+        "second_time_seconds": round(again, 2),
+        "second_time_times_bare_parse": round(again / bare, 2),
         "peak_megabytes": round(megabytes),
     }
     print(figures)

@@ -154,3 +154,9 @@ def test_show_leaves_out_the_steps_that_did_nothing(make_repo):
     shown = regraft(repo, "show", result["run"]).stdout
     idle = [step["summary"] for step in result["steps"] if step["idle"]]
     assert "structural has no change for total" in idle and "structural" not in shown and "changes to total" in shown
+
+
+def test_the_cache_key_follows_the_build_options(tmp_path, monkeypatch):
+    plain = regraft(tmp_path, "--cache-key").stdout
+    monkeypatch.setenv("CMAKE_ARGS", "-DGGML_NATIVE=OFF")
+    assert "Qwen" in plain and regraft(tmp_path, "--cache-key").stdout != plain

@@ -32,11 +32,25 @@ def _print_version(wanted: bool) -> None:
         raise typer.Exit
 
 
+def _print_cache_key(wanted: bool) -> None:
+    if wanted:
+        from regraft.reflect.model import runtime, store
+
+        print(f"{runtime.folder().name}-{store.DEFAULT.rpartition('/')[2]}")
+        raise typer.Exit
+
+
 @app.callback()
 def _regraft(
     context: typer.Context,
     _: Annotated[
         bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version.")
+    ] = False,
+    _key: Annotated[
+        bool,
+        typer.Option(
+            "--cache-key", callback=_print_cache_key, is_eager=True, help="Name the default model and build, for CI."
+        ),
     ] = False,
 ) -> None:
     """Repair a Python repo whose tests fail, with a graph of its code and a model on this machine."""
