@@ -23,7 +23,13 @@ def main() -> None:
 
 def measure(folder: Path, installer: str, wheel: Path) -> dict[str, float]:
     (folder / "path").mkdir(parents=True)
-    for name, program in (("uv", shutil.which("uv")), ("bwrap", shutil.which("bwrap")), ("python3", sys.executable)):
+    # `uv run` names the program itself, where PATH may have only a version manager's script.
+    programs = {
+        "uv": os.environ.get("UV") or shutil.which("uv"),
+        "bwrap": shutil.which("bwrap"),
+        "python3": sys.executable,
+    }
+    for name, program in programs.items():
         (folder / "path" / name).symlink_to(Path(program).resolve())
     shutil.copytree(CHECKOUT / "examples/upgrade", folder / "repo")
     places = ("XDG_CACHE_HOME", "UV_CACHE_DIR", "PIP_CACHE_DIR", "UV_TOOL_DIR", "REGRAFT_HOME")

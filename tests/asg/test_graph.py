@@ -102,7 +102,7 @@ def test_an_update_parses_only_what_changed(monkeypatch):
     before = graph({"a.py": "from b import f\nf()", "b.py": ""})
     parsed, parse = [], parsing.parse
     monkeypatch.setattr(parsing, "parse", lambda code: parsed.append(code) or parse(code))
-    after = before.updated([source("b.py", "def f(): ...")])
+    after = before.updated([source("b.py", "def f(): ...")]).resolved()
     assert parsed == [b"def f(): ..."]
     assert (targets(before, "a"), len(before.dangling)) == (set(), 1)
     assert (targets(after, "a"), len(after.dangling)) == ({"b.f"}, 0)

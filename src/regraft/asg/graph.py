@@ -46,7 +46,7 @@ def graph_of_found(found: Discovery, root: Path, outline: Outline | None = None)
 
 
 def graph_of(sources: Iterable[Source]) -> "Graph":
-    return Graph(sources, ParsedFiles())
+    return Graph(sources, ParsedFiles()).resolved()
 
 
 @contextmanager
