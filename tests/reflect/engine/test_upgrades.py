@@ -192,3 +192,10 @@ def test_an_answer_that_is_no_python_costs_only_its_turn(repair):
     with scripted_server(answers) as server:
         result, _ = repair(app("import shapes", "shapes.diagonal(3, 4)"), 5.0, model=server.url)
     assert "+    return math.hypot(3, 4)" in offered(result)
+
+
+def test_a_moved_name_may_be_reached_by_an_alias_and_have_an_attribute_after_it(make_repo):
+    code = "import collections as _c\n\nclass Row: ...\n\n_c.Sized.register(Row)\n"
+    test = "from collections.abc import Sized\nfrom m import Row\ndef test_it():\n    assert issubclass(Row, Sized)\n"
+    result = regraft.repair(make_repo({"m.py": code, "test_m.py": test}), model="none")
+    assert result.status == "repaired" and "abc" in result.diff

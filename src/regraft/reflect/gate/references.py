@@ -4,6 +4,7 @@ import keyword
 import re
 from collections import Counter
 from collections.abc import Iterator
+from itertools import takewhile
 from pathlib import PurePosixPath
 
 from tree_sitter import Node as Syntax
@@ -72,7 +73,9 @@ def _words(code: bytes) -> Counter[str]:
 def _is_respelling(old: str, new: str, missing: set[str]) -> bool:
     if not (_NAME.fullmatch(old) and _NAME.fullmatch(new)):
         return False
-    has_moved = old.rpartition(".")[2] == new.rpartition(".")[2] in missing
+    # The name that moved may have attributes after it, as in `Sequence.register`.
+    ends = zip(reversed(old.split(".")), reversed(new.split(".")), strict=False)
+    has_moved = any(word in missing for word, _ in takewhile(lambda pair: pair[0] == pair[1], ends))
     return has_moved or new.endswith(f".{old}") or not missing.isdisjoint(_differing(old, new))
 
 
