@@ -89,3 +89,14 @@ def test_a_new_module_may_not_hide_a_library(make_repo):
     with scripted_server([answer]) as server:
         result = regraft.repair(make_repo(files), model=server.url, max_answers=1)
     assert [refusal.reason for refusal in result.refused] == ["colorsys.py would stand in for the library colorsys"]
+
+
+def test_a_small_model_is_asked_for_a_stub_beside_a_large_table(make_repo):
+    code = f"TABLE = {list(range(2000))}\n\n\ndef dashed(word):\n    raise NotImplementedError\n"
+    test = "from m import dashed\ndef test_it():\n    assert dashed('a_b') == 'a-b'\n"
+    with scripted_server(
+        [fenced("def dashed(word):\n    return word.replace('_', '-')")], models=["tiny-1b"]
+    ) as server:
+        result = regraft.repair(make_repo({"m.py": code, "test_m.py": test}), model=server.url)
+    assert [each.proposer for each in result.operations] == ["missing"]
+    assert "1999" not in server.requests[0]["messages"][0]["content"]

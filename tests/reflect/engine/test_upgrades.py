@@ -199,3 +199,11 @@ def test_a_moved_name_may_be_reached_by_an_alias_and_have_an_attribute_after_it(
     test = "from collections.abc import Sized\nfrom m import Row\ndef test_it():\n    assert issubclass(Row, Sized)\n"
     result = regraft.repair(make_repo({"m.py": code, "test_m.py": test}), model="none")
     assert result.status == "repaired" and "abc" in result.diff
+
+
+def test_the_failure_behind_a_mended_name_is_told(make_repo):
+    code = "import collections\n\nKINDS = [collections.Mapping]\nraise OSError('no disk')\n"
+    result = regraft.repair(
+        make_repo({"m.py": code, "test_m.py": "import m\ndef test_it():\n    pass\n"}), model="none"
+    )
+    assert "collections.abc.Mapping" in result.reason and "fails with OSError: no disk" in result.reason

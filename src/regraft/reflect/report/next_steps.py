@@ -97,7 +97,7 @@ def _ways_to_go_on(result: Result) -> list[NextStep]:
         first = result.suspects[0]
         place = f"{first.file}:{first.lines[0]}" if first.lines else first.file
         steps.append(NextStep(f"Look at {place}, where the fault most likely is."))
-    if result.reason.endswith(LITTLE_EXPECTED):
+    if LITTLE_EXPECTED in result.reason:
         sentence = "Let the model try its less likely ideas too."
         steps.append(_step(sentence, "resume", result.run, "--thorough", *_more_time(result)))
     if result.plan:

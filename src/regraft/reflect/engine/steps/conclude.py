@@ -126,9 +126,23 @@ def _doubted_offer(state: State, resources: Resources, version: Version) -> Offe
 def _without_patch(state: State) -> Ending:
     found = state.versions[0]
     if state.to_mend(found):
-        return Ending("error", state.model_error) if state.model_error else Ending("unrepaired", state.stop)
+        return (
+            Ending("error", state.model_error)
+            if state.model_error
+            else Ending("unrepaired", state.stop + _behind(state))
+        )
     if environment := [excuse.reason for excuse in state.excused.values() if excuse.kind == "environment"]:
         return Ending("error", environment[0])
     if not found.failures:
         return Ending("passing", "Nothing failed.")
     return Ending("unrepaired", "Only unstable tests failed, and those cannot prove a patch.")
+
+
+def _behind(state: State) -> str:
+    """A sound repair that lets no test pass is not offered, but what it uncovers is worth knowing."""
+    for version in state.versions[1:]:
+        is_sound = all(repair.weight and repair.weight.believed for repair in version.repairs)
+        if is_sound and not version.mended and (left := state.to_mend(version)):
+            first = version.repairs[0].summary
+            return f" The first step is to {first}. After that, {left[0]} fails with {version.failures[left[0]]}."
+    return ""

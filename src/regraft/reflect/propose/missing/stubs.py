@@ -44,7 +44,8 @@ def _chat(
 ) -> Chat:
     graph = situation.graph
     code = Listing(graph, int(_CODE * scale))
-    code.insist([*stubs, *(graph.module_of(stub.file) for stub in stubs)])
+    code.insist(stubs)
+    code.add(graph.module_of(stub.file) for stub in stubs)
     code.add(member for holder in holders for member in graph.children(holder.id))
     code.add(node for stub in stubs for node in graph.children(graph.module_of(stub.file).id))
     tests = Listing(graph, int(_TESTS * scale))

@@ -50,13 +50,15 @@ class AnswerShape:
 
 
 def ask(model: Model, question: Wording, attempt: Attempt, shape: AnswerShape, longest: float = inf) -> Reply:
-    """One answer, to a question of at most `longest` tokens."""
+    """One answer, to a question of at most `longest` tokens if it can be cut to that."""
     # A plain answer comes first: it is quick, it is often enough, and it shows how fast a server is.
     spent, may_think = Tokens(), model.can_think and bool(attempt.earlier or attempt.all_earlier)
     opening = "" if shape.opening is None else f"```python\n{shape.opening}".rstrip()
     while time.monotonic() < attempt.deadline:
         total = min(model.context(), attempt.tokens_left - spent.total) - len(opening.encode())
-        if not (fit := fitted(model, question, int(min(longest, total - min(shape.tokens, total // 2))))):
+        room = total - min(shape.tokens, total // 2)
+        # A question that cannot be made short is better than none.
+        if not (fit := fitted(model, question, int(min(longest, room))) or fitted(model, question, room)):
             break
         chat, length = fit
         thinking = _room_to_think(model, attempt, length, shape.tokens, total) if may_think else 0
