@@ -107,7 +107,7 @@ def test_a_suite_is_spread_over_the_cores_only_if_the_repo_does_that_itself(
 def test_many_middling_folders_of_data_are_read_where_they_lie(open_sandbox, monkeypatch):
     monkeypatch.setattr("regraft.sandbox.snapshot.LARGE_COUNT", 50)
     files = {f"set{folder}/{number}.txt": "x" for folder in range(4) for number in range(41 + folder)}
-    test = "import glob\ndef test_it():\n    assert len(glob.glob('set*/*.txt')) == 170\n"
-    sandbox = open_sandbox({**files, "test_it.py": test})
-    assert sandbox.run({}).passed == {"test_it.py::test_it"}
-    assert [sandbox.can_change(f"set{folder}/0.txt") for folder in range(4)] == [True, True, False, False]
+    test = "import glob\ndef test_it():\n    assert len(glob.glob('set*/*.txt')) == 171\n"
+    sandbox = open_sandbox({**files, "test_it.py": test, "few/0.txt": "", "set3/test_it.doc.txt": ">>> 1\n1\n"})
+    assert sandbox.run({}).passed == {"test_it.py::test_it", "set3/test_it.doc.txt::test_it.doc.txt"}
+    assert sandbox.can_change("few/0.txt") and not any(sandbox.can_change(f"set{n}/0.txt") for n in range(4))

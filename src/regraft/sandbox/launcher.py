@@ -140,6 +140,7 @@ class Launcher:
             "memory_mb": self.policy.memory_mb,
             "environments": [str(folder.relative_to(self._repo)) for folder in self.snapshot.environments],
             "links": self.snapshot.links,
+            "plain_data": [str(root / path.relative_to(self._repo)) for path in self.snapshot.plain_data],
             "tools": str(self._tools),
             "command": self._command,
             "layout": self.layout,

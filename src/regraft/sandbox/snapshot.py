@@ -1,6 +1,7 @@
 """The repo as it was when the run began. Every workspace is a copy of this, and is mended from it."""
 
 import os
+import re
 import shutil
 import time
 from codecs import BOM_UTF8
@@ -23,6 +24,7 @@ TEST_CONFIGURATION = (
     "tox.ini",
 )
 _CACHES = {"__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache"}
+_DOCTEST_FILE = re.compile(r"/test[^/]*\.txt$")
 _NEVER_WRITTEN = {".git", ".hg", "node_modules"}
 # A file, or a folder with no Python in it, is read where it lies if it is past either of these.
 LARGE_BYTES = 64 << 20
@@ -47,6 +49,8 @@ class Snapshot:
         self._backend, self._site_folders, self._scratch = backend, site_folders, scratch
         self.environments: list[Path] = []
         self.shared: list[Path] = []
+        # Those among them in which pytest by itself would find nothing.
+        self.plain_data: list[Path] = []
         # Links that stay inside the repo, and where they end; all relative to it.
         self.links: dict[str, str] = {}
         self.code_folders: set[Path] = set()
@@ -100,7 +104,7 @@ class Snapshot:
             if has_code:
                 self.code_folders.add(folder)
             elif self._backend.confines and (its_size > LARGE_BYTES or len(inside) > LARGE_COUNT):
-                self._share(Path(entry))
+                self._share(Path(entry), inside)
                 continue
             elif len(inside) >= _WORTH_SHARING:
                 self._data_folders[Path(entry)] = inside
@@ -108,17 +112,22 @@ class Snapshot:
             size += its_size
         return found, size
 
-    def _share(self, path: Path) -> None:
+    def _share(self, path: Path, inside: list[str]) -> None:
+        has_shared_inside = any(path in other.parents and other not in self.plain_data for other in self.shared)
+        if not (has_shared_inside or any(map(_DOCTEST_FILE.search, inside))):
+            self.plain_data.append(path)
         self.shared = [other for other in self.shared if path not in other.parents] + [path]
         self._data_folders = {other: its for other, its in self._data_folders.items() if path not in other.parents}
 
     def _with_fewer_data(self, paths: list[str]) -> list[str]:
         """Many middling folders of data cost as much as one large one, so the largest are shared too."""
         left_out: set[str] = set()
-        while self._backend.confines and self._data_folders and len(paths) - len(left_out) > 2 * LARGE_COUNT:
+        is_crowded = self._backend.confines and len(paths) > 2 * LARGE_COUNT
+        while is_crowded and self._data_folders and len(paths) - len(left_out) > LARGE_COUNT / 2:
             largest = max(self._data_folders, key=lambda folder: len(self._data_folders[folder]))
-            left_out.update(self._data_folders.pop(largest))
-            self._share(largest)
+            inside = self._data_folders.pop(largest)
+            left_out.update(inside)
+            self._share(largest, inside)
         return [path for path in paths if path not in left_out]
 
     def _entries(self, folder: Path) -> list[os.DirEntry[str]]:

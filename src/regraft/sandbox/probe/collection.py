@@ -30,8 +30,8 @@ def _gist(error: BaseException) -> str:
 class Collection:
     """Collects only the files that hold the tests asked for."""
 
-    def __init__(self, reporter: Reporter) -> None:
-        self._reporter = reporter
+    def __init__(self, reporter: Reporter, plain_data: list[str]) -> None:
+        self._reporter, self._plain_data = reporter, set(plain_data)
         tests = reporter.job["tests"]
         earlier = [id for prelude in reporter.job["preludes"].values() for id in prelude]
         self._wanted = None if tests is None else {id.partition("::")[0] for id in (*tests, *earlier)}
@@ -74,6 +74,13 @@ class Collection:
         if any("::" in argument for argument in session.config.args):
             self._wanted = None  # pytest stops if it does not find what such an argument names.
         session.config.pluginmanager.register(_LeaveOut(self))
+
+    def pytest_ignore_collect(self, collection_path: Path, config: pytest.Config) -> bool | None:
+        """To walk through a folder of data can take pytest seconds, in each process."""
+        if str(collection_path) not in self._plain_data or config.getoption("doctestglob", None):
+            return None
+        collectors = (hook.function.__module__ for hook in config.hook.pytest_collect_file.get_hookimpls())
+        return all(module.startswith("_pytest.") for module in collectors) or None
 
     def leaves_out(self, collector: pytest.Collector) -> bool:
         if collector.nodeid in self._reported:

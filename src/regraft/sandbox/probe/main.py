@@ -129,7 +129,7 @@ def _run_pytest(settings: Json, reporter: Reporter, watchdog: Watchdog, preloade
         from .forkserver import ForkServer
 
         serve = ForkServer(reporter, watchdog, tracer, preloaded).serve
-    collection = Collection(reporter)
+    collection = Collection(reporter, settings["plain_data"])
     running = Running(reporter, collection, serve)
     options = PlainOptions(reporter.channel, layout["test_files"], coverage=reporter.job["coverage"])
     plugins = [collection, options, running]

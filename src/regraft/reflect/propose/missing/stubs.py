@@ -6,6 +6,7 @@ from functools import partial
 from msgspec.structs import replace
 
 from regraft.asg.schema import Node
+from regraft.asg.syntax import definition, docstring
 from regraft.reflect.covering import node_of_test
 from regraft.reflect.model.protocol import Chat, Model
 from regraft.reflect.propose.answer.reading import AnswerReader
@@ -25,13 +26,22 @@ def fill_stubs(situation: Situation, stubs: Sequence[Node], model: Model, attemp
     holders = list(dict.fromkeys(_outermost(situation, stub) for stub in stubs))
     old = "".join(situation.graph.sources[node.file].lines(node.start_line, node.end_line) for node in holders)
     is_one_file = len({node.file for node in holders}) == 1
-    shape = AnswerShape(tokens_for(old) + _STUB_TOKENS * len(stubs), "" if is_one_file else None, ("\ndef test_",))
+    opening = _opening(situation, holders) if is_one_file else None
+    shape = AnswerShape(tokens_for(old) + _STUB_TOKENS * len(stubs), opening, ("\ndef test_",))
     longest = question_size(model, attempt) if model.is_capable else _SMALL_QUESTION + tokens_for(old)
     # Without their code, which a model would copy. A draft that is nearly right is corrected by other proposers.
     earlier = [replace(exchange, answer="") for exchange in attempt.earlier]
     reply = ask(model, partial(_chat, situation, stubs, holders, earlier), attempt, shape, longest)
     reader = AnswerReader(situation, reply, None if model.is_capable else stubs)
     return reader.proposal(f"write {', '.join(stub.qualname for stub in stubs)}")
+
+
+def _opening(situation: Situation, holders: Sequence[Node]) -> str:
+    """One function's header and docstring. Left to copy those, a small model goes on to copy the stub's body."""
+    first = holders[0]
+    source = situation.graph.sources[first.file]
+    described = docstring(definition(source, first)) if len(holders) == 1 and first.kind == "function" else None
+    return source.lines(first.start_line, described.end_point.row + 1) if described else ""
 
 
 def _outermost(situation: Situation, stub: Node) -> Node:
