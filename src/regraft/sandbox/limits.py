@@ -12,6 +12,7 @@ _FAILED_CANDIDATE_SECONDS = 0.4
 # A fresh run decides the verdict, so it is more patient.
 _FRESH_SECONDS = 4.0
 _SLOWDOWN = 5
+_SLOW_COLLECTION_SECONDS = 4
 # How many times longer a test may wait than compute, the first time that it is seen.
 _WAITING = 3
 
@@ -37,8 +38,9 @@ class Limits:
         self.startup = _limit(max(test_seconds, _FRESH_SECONDS))
         started = known and any(result.kind != "collection" for result in known.results)
         self.candidate_startup = self.startup
+        outside_tests = known.seconds - sum(result.seconds for result in known.results) if known else 0
+        self.is_slow_to_collect = outside_tests > _SLOW_COLLECTION_SECONDS
         if known and (started or any(result.status == "hung" for result in known.results)):
-            outside_tests = known.seconds - sum(result.seconds for result in known.results)
             self.candidate_startup = _limit(min(self.startup[0], 1 + 2 * max(outside_tests, 0)))
 
     def preludes(self, tests: Iterable[str]) -> dict[str, tuple[str, ...]]:

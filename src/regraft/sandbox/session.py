@@ -222,7 +222,10 @@ class Sandbox:
     ) -> Generator[tuple[TestResult, ...], None, None]:
         """Results in the order of the trials, which are pulled a few ahead. Servers last while `base` is the same."""
         base, until, waiting = dict(base), self._deadline(deadline), iter(trials)
-        runner = Trials(base, self._limits(known), until, self._launcher.policy)
+        limits = self._limits(known)
+        runner = Trials(base, limits, until, self._launcher.policy)
+        # Each lane collects the tests for itself, which for a large suite costs more time and memory than it saves.
+        lanes = 1 if limits.is_slow_to_collect else self.lanes
 
         def attempt(trial: Trial) -> tuple[TestResult, ...]:
             until.check()
@@ -231,11 +234,11 @@ class Sandbox:
             files = {**base, **trial.files}
             return tuple(self._quoter.result(result, files) for result in results)
 
-        pool = ThreadPoolExecutor(self.lanes, "regraft-trial")
+        pool = ThreadPoolExecutor(lanes, "regraft-trial")
         ahead: deque[Future[tuple[TestResult, ...]]] = deque()
         try:
             while True:
-                ahead.extend(pool.submit(attempt, trial) for trial in islice(waiting, 2 * self.lanes - len(ahead)))
+                ahead.extend(pool.submit(attempt, trial) for trial in islice(waiting, 2 * lanes - len(ahead)))
                 if not ahead:
                     return
                 results = ahead.popleft().result()
