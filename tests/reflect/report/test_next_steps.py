@@ -12,8 +12,8 @@ from regraft.reflect.report.result import ChoiceReport, Doubted, HypothesisRepor
 
 FAILING = {"failures": {"t": "AssertionError"}}
 PLANNED = FAILING | {"plan": (HypothesisReport(0, None, "t", "m.f", "m.py", "f", "search", "pruned", "", 1, 1, 0, ""),)}
-DOUBTED = FAILING | {"doubted": Doubted("one", "it deletes code", "", undoes=False)}
-UNDOING = FAILING | {"doubted": Doubted("one", "it undoes your change", "", undoes=True)}
+DOUBTED = FAILING | {"doubted": Doubted("one", "it deletes code", "", undoes=False, unproven=False)}
+UNDOING = FAILING | {"doubted": Doubted("one", "it undoes your change", "", undoes=True, unproven=False)}
 CHOICES = (ChoiceReport(1, "gives 1", "one", None), ChoiceReport(2, "gives 2", "two", None))
 ASKING = DOUBTED | {"question": QuestionReport("f(0)", CHOICES)}
 HIDDEN = FAILING | {"reason": "It needs KEY.", "excused": {"t": Excuse("environment", "It needs KEY.")}}
