@@ -91,7 +91,7 @@ def test_its_repair_is_proven_applied_and_undone(repo, make_repo, tmp_path):
     subprocess.run(["git", "apply", tmp_path / "fix.patch"], cwd=copy, check=True, capture_output=True)
     assert contents(copy) == contents(repo)
     regraft(repo, "report", result["run"], "-o", tmp_path / "report.html")
-    assert '"Surgery: create"' in (tmp_path / "report.html").read_text()
+    assert '"surgery":"added"' in (tmp_path / "report.html").read_text()
     (repo / "text/__pycache__").mkdir()
     assert regraft(repo, "undo", result["run"]).returncode == 0
     assert tree(repo) == before

@@ -2,7 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 from regraft.asg.views import View
-from regraft.reflect.report.html import graph_page
+from regraft.reflect.report.html.graph_page import graph_page
 from tests.asg.graphs import graph
 from tests.reflect.report.pages import (
     MARKUP,
