@@ -28,7 +28,7 @@ class Budget:
     tokens: float = inf
 
     def repairs(self, record: Record) -> bool:
-        return record.repaired and len(record.answers) <= self.answers and record.tokens.total <= self.tokens
+        return record.passes and len(record.answers) <= self.answers and record.tokens.total <= self.tokens
 
     def spent(self, record: Record, kind: str) -> float:
         """Of the answer that crosses a limit on tokens, only the part within the limit counts."""
@@ -47,6 +47,8 @@ class Comparison:
     # The share of their tokens that we do without. None where we repair fewer, or they spend none.
     sent_saved: Estimate | None
     computed_saved: Estimate | None
+    # Computed and written together.
+    worked_saved: Estimate | None
 
 
 def paired(records: Sequence[Record], ours: str, theirs: str) -> list[tuple[Record, Record]]:
@@ -70,7 +72,11 @@ def compare(pairs: Sequence[tuple[Record, Record]], budget: Budget) -> Compariso
         return _estimate(1 - tokens[:, 0].sum() / tokens[:, 1].sum(), 1 - sums[:, 0] / sums[:, 1])
 
     return Comparison(
-        (ours, theirs), _estimate(lead.mean(), lead[draws].mean(axis=1)), saved("sent"), saved("computed")
+        (ours, theirs),
+        _estimate(lead.mean(), lead[draws].mean(axis=1)),
+        saved("sent"),
+        saved("computed"),
+        saved("worked"),
     )
 
 

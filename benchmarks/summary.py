@@ -20,7 +20,7 @@ BUDGETS = {
     **{f"{count:,} tokens": Budget(tokens=count) for count in (2_000, 8_000, 32_000)},
 }
 NOTES = (
-    "A case is repaired when regraft says so and the judge agrees. Tokens are summed over all runs, failed ones too.\n"
+    "A patch passes if the judge says so, whether regraft believes or doubts it. Tokens are summed over all runs.\n"
     "Brackets hold 95% intervals: Wilson's for a rate, and a paired bootstrap over cases for a comparison.\n"
     "Limits on answers and tokens are laid on the finished runs, whose own budgets may have ended sooner.\n"
     "A saving is shown only where `graph` repairs no fewer."
@@ -75,13 +75,14 @@ def by_strategy(records: Sequence[Record]) -> dict[str, list[Record]]:
 
 
 def outcome_row(strategy: str, records: Sequence[Record]) -> dict[str, object]:
-    repaired = [record for record in records if record.repaired]
+    repaired = [record for record in records if record.passes]
     at_fault = sum(record.at_fault for record in repaired)
     misses = Counter(record.miss for record in records if record.miss)
     return {
         "Strategy": strategy,
         "Cases": len(records),
-        "Repaired": len(repaired),
+        "Passing patches": len(repaired),
+        "Believed": sum(record.repaired for record in records),
         "At the fault": f"{at_fault}, {percent(wilson(at_fault, len(records)))}",
         "Equal to upstream": sum(record.equals_upstream for record in repaired),
         "Judge disagrees": misses["judge disagrees"],
@@ -107,10 +108,11 @@ def comparison_rows(records: Sequence[Record]) -> Iterator[dict[str, object]]:
                 "`graph` against": other,
                 "Common cases": len(pairs),
                 "Limit": name,
-                "Repairs": "{} to {}".format(*found.repairs),
+                "Passing patches": "{} to {}".format(*found.repairs),
                 "Lead": percent(found.lead),
                 "Fewer sent": percent(found.sent_saved),
                 "Fewer computed": percent(found.computed_saved),
+                "Fewer computed and written": percent(found.worked_saved),
             }
 
 
@@ -136,10 +138,10 @@ def plot(records: Sequence[Record], path: Path) -> None:
     figure = Figure(figsize=(7, 4), layout="constrained")
     axes = figure.subplots()
     for name, runs in strategies.items():
-        costs = sorted(record.tokens.total for record in runs if record.repaired and record.case in common)
+        costs = sorted(record.tokens.total for record in runs if record.passes and record.case in common)
         axes.step([0, *costs, most], [*range(len(costs) + 1), len(costs)], where="post", label=name)
     axes.set_xscale("symlog", linthresh=1_000)
-    axes.set(xlabel="Tokens allowed for a case, sent and generated", ylabel=f"Cases repaired, of {len(common)}")
+    axes.set(xlabel="Tokens allowed for a case, sent and generated", ylabel=f"Passing patches, of {len(common)}")
     axes.set(xlim=(0, most), ylim=(0, None))
     axes.yaxis.get_major_locator().set_params(integer=True)
     axes.legend()
