@@ -59,7 +59,7 @@ def test_suites_and_samples():
     [
         ("repaired", [], "judge disagrees"),
         ("unrepaired", [("g", 40, 1)], "not located"),
-        ("unrepaired", [("f", 40, 0), ("f", 0, 0)], "out of time"),
+        ("unrepaired", [("f", 40, 0), ("f", 0, 0)], "not reached"),
         ("partial", [("f", 40, 0), ("g", 0, 0)], "never proposed"),
         ("unrepaired", [("f", 40, 0), ("f", 3, 1)], "turned down"),
     ],
