@@ -48,6 +48,43 @@ def test_a_patch_may_not_touch_the_tests(make_repo, path):
     assert found.verdict == "refused" and "tests" in found.reason
 
 
+CASES = "import shop\nclass TestFree:\n    def test_one(self):\n        assert shop.total(9, 0) == 9\n"
+
+
+def new_file(path, text):
+    return "".join(difflib.unified_diff([], text.splitlines(True), "/dev/null", f"b/{path}"))
+
+
+@pytest.mark.parametrize(
+    ("addition", "verdict", "words"),
+    [
+        (new_file("test_more.py", FREE), "believed", ""),
+        (
+            diff(CASES, CASES + "    def test_two(self):\n        assert shop.total(1, 1) == 2\n", "test_c.py"),
+            "believed",
+            "",
+        ),
+        (diff(CASES, CASES.replace("import shop", "import os, shop") + FREE, "test_c.py"), "believed", ""),
+        (new_file("test_more.py", FREE.replace("== 9", "== 8")), "refused", "test_more.py::test_free fails"),
+        (diff(CASES, CASES + "    def test_one(self):\n        pass\n", "test_c.py"), "refused", "edits tests"),
+        (diff(CASES, CASES.replace("assert", "return\n        assert") + FREE, "test_c.py"), "refused", "edits tests"),
+        (diff(CASES, CASES + "shop.total = max\n" + FREE, "test_c.py"), "refused", "edits tests"),
+        (diff(CASES, CASES + "    __test__ = False\n" + FREE, "test_c.py"), "refused", "no longer runs"),
+        (new_file("conftest.py", "LIMIT = 1\n"), "refused", "no new test runs"),
+    ],
+)
+def test_a_patch_may_add_tests_and_not_weaken_any(make_repo, addition, verdict, words):
+    found = regraft.check(diff(TOTAL, MENDED_TOTAL) + addition, make_repo({**SHOP, "test_c.py": CASES}))
+    assert found.verdict == verdict and words in found.reason
+
+
+def test_added_tests_are_no_evidence(make_repo):
+    repo = make_repo({**SHOP, "test_free.py": FREE})
+    table = diff(TOTAL, TOTAL.replace("price - shipping", "{500: 620, 30: 37, 9: 9}[price]"))
+    alone, with_test = regraft.check(table, repo), regraft.check(table + new_file("test_more.py", FREE), repo)
+    assert (with_test.verdict, with_test.chance) == ("doubted", alone.chance)
+
+
 def test_a_patch_to_code_that_passes_is_tried_all_the_same(make_repo):
     repo = make_repo({**SHOP, "shop.py": MENDED_TOTAL})
     assert regraft.check(diff(MENDED_TOTAL, TOTAL), repo).verdict == "refused"

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from regraft.asg.discovery import is_source_path
 from regraft.asg.parsing import parse_or_skip
-from regraft.asg.patch import Patch, between
+from regraft.asg.patch import Patch, between, source_at
 from regraft.asg.source import Source
 from regraft.asg.unified import files_after
 from regraft.errors import RegraftError
@@ -19,6 +19,7 @@ from regraft.reflect.engine.location import Findings, examine
 from regraft.reflect.engine.resources import open_sandbox
 from regraft.reflect.engine.settings import Settings
 from regraft.reflect.engine.state import Status
+from regraft.reflect.gate.added_tests import objection_to_added, only_adds
 from regraft.reflect.gate.behaviour import Behaviours
 from regraft.reflect.gate.context import TrialContext
 from regraft.reflect.gate.evidence import A_CROWD, Passing
@@ -27,6 +28,7 @@ from regraft.reflect.gate.judging import weights_of
 from regraft.reflect.gate.proof import prove
 from regraft.reflect.gate.references import only_resolves
 from regraft.reflect.gate.verdict import Audit, Finalist, Repair, failures_of
+from regraft.reflect.protected import Protected
 from regraft.sandbox.session import Sandbox
 from regraft.sandbox.snapshot import TEST_CONFIGURATION
 
@@ -56,7 +58,15 @@ def check_patch(repo: Path, settings: Settings, diff: bytes) -> Check:
         if objection := _objection(found, code, sorted(files.keys() - code.keys())):
             return Check("refused", "unrepaired", objection, failures=failures_of(found.outcome))
         others = {path: data for path, data in files.items() if path not in code}
-        return _gated(sandbox, found, between(found.graph.sources, code), others)
+        added = _added_tests(found, code)
+        patch = between(found.graph.sources, {path: code[path] for path in code.keys() - added.keys()})
+        return _gated(sandbox, found, patch, others, added)
+
+
+def _added_tests(found: Findings, code: dict[str, Source]) -> dict[str, bytes]:
+    protected, sources = Protected(found.graph, found.outcome), found.graph.sources
+    of_tests = (source for path, source in code.items() if path in protected)
+    return {source.path: source.data for source in of_tests if only_adds(source_at(sources, source.path), source)}
 
 
 def _objection(found: Findings, code: dict[str, Source], others: list[str]) -> str:
@@ -69,7 +79,9 @@ def _objection(found: Findings, code: dict[str, Source], others: list[str]) -> s
     return "it edits the files that configure the tests" if is_configuration else ""
 
 
-def _gated(sandbox: Sandbox, found: Findings, patch: Patch, others: dict[str, bytes | None]) -> Check:
+def _gated(
+    sandbox: Sandbox, found: Findings, patch: Patch, others: dict[str, bytes | None], added: dict[str, bytes]
+) -> Check:
     targets = tuple(test for group in found.groups for test in group.tests)
     context = TrialContext(
         sandbox, found.graph, others, found.outcome, targets, inf, found.change, upgrades=found.upgrades
@@ -83,6 +95,10 @@ def _gated(sandbox: Sandbox, found: Findings, patch: Patch, others: dict[str, by
     check = Check("refused", "unrepaired", "", None, proof.audits, mended, failures)
     if failed := next((audit for audit in proof.audits if not audit.passed), None):
         return replace(check, reason=failed.reason)
+    if added:
+        outcome = sandbox.run(others | context.files_after(patch) | added, known=proof.outcome)
+        if objection := objection_to_added(added, proof.outcome, outcome):
+            return replace(check, reason=objection)
     if not (targets or failures):
         return replace(check, verdict="harmless", status="passing", reason="no test fails, without it or with it")
     if not targets and (excuse := next(iter(found.excused.values()), None)):
