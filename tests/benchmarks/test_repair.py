@@ -101,4 +101,4 @@ def test_the_summary_keeps_held_out_packages_apart(tmp_path, monkeypatch):
     assert "| graph | 2 | 1 |" in both
     assert "| graph | 1 | 0 |" in held_out
     assert "| linear | 1 | whole run | 1 to 0 | 100% [100%, 100%] | 90% [90%, 90%] |" in tuned
-    assert "Cases repaired, of 2" in (tmp_path / "repair-x.svg").read_text()
+    assert "Passing patches, of 2" in (tmp_path / "repair-x.svg").read_text()
