@@ -1,3 +1,5 @@
+import pytest
+
 from regraft.reflect.propose.infill import infill
 from tests.scripted_model import ScriptedModel, attempt, results, situation
 
@@ -17,6 +19,14 @@ def test_a_later_turn_takes_the_next_statement():
     given = situation(CODE, "shop.area", lines=[3, 2])
     proposal = infill(given, ScriptedModel("    scale = 3"), attempt([("", "")]))
     assert results(given, proposal) == [CODE.replace("2", "3")]
+
+
+@pytest.mark.parametrize("rest", ["    return size\n    size = 0\n", "\n# Test it\nprint(area(1))\n", "    size = rad"])
+def test_an_answer_that_runs_on_ends_where_the_gap_does(rest):
+    given = situation(CODE, "shop.area", lines=[3])
+    model = ScriptedModel("    size = radius**scale\n" + rest, "cut")
+    assert results(given, infill(given, model, attempt())) == [CODE.replace("radius * scale", "radius**scale")]
+    assert model.requests[0].cut_at == ("\n\n", "\n    return size\n")
 
 
 def test_what_is_cut_short_or_no_code_or_beyond_the_budget_gives_nothing():

@@ -67,7 +67,7 @@ class EmbeddedModel:
 
     @property
     def can_fill(self) -> bool:
-        return bool(self._file) and self._loaded_traits().can_fill
+        return not self._file or self._loaded_traits().can_fill
 
     def pace(self) -> Pace:
         pace: Pace = self._call("pace")

@@ -1,12 +1,15 @@
 """A model that can fill in the middle writes a suspect statement afresh, as one statement or as several."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import takewhile
 from textwrap import indent
+
+from msgspec.structs import replace
 
 from regraft.asg.lines import Line
 from regraft.asg.patch import replace_lines
 from regraft.asg.surgery.performing import edit_spans
-from regraft.reflect.model.protocol import Model, Request
+from regraft.reflect.model.protocol import Model, Reply, Request
 from regraft.reflect.propose.branching.names import NamesAtHand
 from regraft.reflect.propose.candidate import Attempt, Candidate, Lead, Proposal, Situation
 from regraft.reflect.propose.prompt import facts
@@ -16,6 +19,7 @@ from regraft.reflect.propose.proposer import Terms
 
 # In statements. What follows the gap is read anew for each gap, and what comes before it stays in the cache.
 _BEFORE, _AFTER = 30, 8
+_MOST_LINES = 6
 _SUPPORT = 0.6
 
 
@@ -39,22 +43,36 @@ def infill(situation: Situation, model: Model, attempt: Attempt) -> Proposal:
     gaps = [index for index in code.by_suspicion() if index or node.kind != "function"][len(attempt.earlier) :]
     if not gaps:
         return Proposal(())
-    gap = code.lines[gaps[0]]
-    before, after = _before(situation, code.lines[: gaps[0]]), "\n" + _text(code.lines[gaps[0] + 1 :][:_AFTER])
-    expected = tokens_for(gap.text) // 2
+    gap, following = code.lines[gaps[0]], code.lines[gaps[0] + 1 :][:_AFTER]
+    before, after = _before(situation, code.lines[: gaps[0]]), "\n" + _text(following)
+    expected = tokens_for(gap.text) // 3
     if model.count((user(before + after),)) + 2 * expected > min(attempt.tokens_left, model.context()):
         return Proposal(())
-    around = user(before).content, after
-    reply = model.answer(Request((), expected, 2 * expected, 0, attempt.seed, attempt.deadline, around=around))
-    patch = replace_lines(code.source, gap.first, gap.last, reply.text.rstrip() + "\n")
-    names = NamesAtHand(situation.graph, node)
-    is_code = reply.ending == "whole" and reply.text.strip() and names.compiling(situation.python, [patch])
-    imports = names.imports_needed(patch) if is_code else None
-    candidates = []
-    if imports is not None:
-        summary = f"rewrite line {gap.first} of {node.qualname} in {node.file}"
-        candidates.append(Candidate((*imports, *edit_spans(patch)), summary, _SUPPORT))
-    return Proposal(tuple(candidates), reply.tokens, f"{gap.first}: {reply.text}", is_last=len(gaps) == 1)
+    # A model seldom ends where the gap does. It goes on with the old code, or past the end of the function.
+    ends = ("\n\n", *(f"\n{line.text}\n" for line in following))
+    request = Request((), expected, 2 * expected, 0, attempt.seed, attempt.deadline, cut_at=ends)
+    # The last space of an indent belongs to the next token.
+    reply = model.answer(replace(request, opening=gap.indent[:-1], around=(user(before).content, after)))
+    candidates = tuple(_candidates(situation, gap, _new_lines(reply, following)))
+    return Proposal(candidates, reply.tokens, f"{gap.first}: {reply.text}", is_last=len(gaps) == 1)
+
+
+def _new_lines(reply: Reply, following: Sequence[Line]) -> list[str]:
+    lines = reply.text.split("\n")[: None if reply.ending == "whole" else -1]
+    old = {line.text for line in following}
+    return list(takewhile(lambda line: line.strip() and line not in old, lines))[:_MOST_LINES]
+
+
+def _candidates(situation: Situation, gap: Line, lines: Sequence[str]) -> Iterator[Candidate]:
+    """The fix may end after any of the lines."""
+    node, names = situation.node, NamesAtHand(situation.graph, situation.node)
+    source = situation.graph.sources[node.file]
+    texts = ("\n".join(lines[:count]) + "\n" for count in range(len(lines), 0, -1))
+    patches = [patch for text in texts if (patch := replace_lines(source, gap.first, gap.last, text))]
+    for patch in names.compiling(situation.python, patches):
+        if (imports := names.imports_needed(patch)) is not None:
+            summary = f"rewrite line {gap.first} of {node.qualname} in {node.file}"
+            yield Candidate((*imports, *edit_spans(patch)), summary, _SUPPORT)
 
 
 def _before(situation: Situation, lines: Sequence[Line]) -> str:
