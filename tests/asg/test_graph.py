@@ -76,6 +76,11 @@ def test_a_module_keeps_its_id_from_a_function_of_the_same_name():
     assert (built.node("p.run").kind, built.node("p.run#2").kind) == ("module", "function")
 
 
+def test_a_body_starts_after_decorators_and_the_whole_header():
+    built = graph({"m.py": "@wrap\ndef f(\n    a,\n):\n    return a\ndef g(): return 1\n"})
+    assert (built.body_line("m.f"), built.body_line("m.g")) == (5, 6)
+
+
 def test_tests_are_marked():
     code = "def test_a(): ...\ndef helper(): ...\nclass TestB:\n def test_c(self): ..."
     built = graph({"test_x.py": code, "x.py": code})

@@ -189,6 +189,10 @@ class Graph:
             raise RegraftError(f"The graph has no file {file!r}.")
         return self._by_file[file][0]
 
+    def body_line(self, id: str) -> int:
+        """The line on which a definition's body starts, without parsing its file again."""
+        return self._program.nodes.body_lines[id]
+
     def parent(self, id: str) -> Node | None:
         return self._nodes[self._parents[id]] if id in self._parents else None
 

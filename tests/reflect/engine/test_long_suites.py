@@ -4,7 +4,7 @@ import pytest
 from msgspec.structs import replace
 
 import regraft
-from regraft.reflect.engine import confirming, state
+from regraft.reflect.engine import confirming, contest, state
 from regraft.reflect.engine.settings import Settings
 from regraft.reflect.report.next_steps import next_steps
 from regraft.sandbox import observing
@@ -45,6 +45,19 @@ def test_passing_tests_that_tell_suspects_apart_are_traced(make_repo):
     }
     whys = {suspect.qualname: suspect.why for suspect in regraft.locate(make_repo(files)).suspects}
     assert "no passing test" in whys["double"] and "1 passing test" in whys["clean"]
+
+
+@pytest.mark.parametrize(("remote", "is_searched"), [(0, True), (1, False)])
+def test_a_passing_patch_does_not_wait_for_rivals_at_remote_suspects(make_repo, monkeypatch, remote, is_searched):
+    monkeypatch.setattr(contest, "_REMOTE", remote)
+    files = {
+        "m.py": "def clean(x):\n    return x + 0\n\ndef total(a, b):\n    return clean(a) - b\n",
+        "test_a.py": "from m import total\ndef test_it():\n    assert (total(500, 120), total(30, 7)) == (620, 37)\n",
+        "test_b.py": "from m import clean\ndef test_one():\n    assert clean(1) == 1\n",
+    }
+    steps = regraft.repair(make_repo(files), model="none").steps
+    first_weighing = [step.name for step in steps].index("weigh")
+    assert any(step.summary == "search at m.clean" for step in steps[:first_weighing]) == is_searched
 
 
 def test_a_patch_that_breaks_a_far_test_is_dropped_and_the_search_goes_on(make_repo, monkeypatch):

@@ -35,6 +35,7 @@ def _definition(reader: Reader, whole: Syntax) -> None:
     decorators = [] if node is whole else _decorators(reader, whole)
     marks = [last_name(found.function if type(found) is CallSite else found) for found, _ in decorators]
     definition.overload = "overload" in marks
+    definition.body_line = (node.child_by_field_name("body") or whole).start_point.row + 1
     if type_parameters := node.child_by_field_name("type_parameters"):
         _type_parameters(reader, type_parameters)
     versions, reader.versions = reader.versions, Versions()

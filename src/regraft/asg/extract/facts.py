@@ -27,6 +27,8 @@ class Definition(Struct, eq=False):
     parent: Definition | None
     instance: bool = False
     overload: bool = False
+    # The line on which a function's or a class's body starts.
+    body_line: int = 0
 
 
 class Variable(Struct, eq=False):

@@ -15,6 +15,7 @@ class Nodes:
     def __init__(self, layout: Layout, facts: Mapping[str, Facts], sources: Mapping[str, Source]) -> None:
         self.by_id: dict[str, Node] = {}
         self.ids: dict[Definition, str] = {}
+        self.body_lines: dict[str, int] = {}
         self._uses: dict[str, int] = {}
         self._externals: dict[str, str] = {}
         # Modules choose first, and among them those that can be imported by that name.
@@ -53,6 +54,7 @@ class Nodes:
         tests = _tests(facts) if _TEST_FILE.search(source.path) else set()
         for found in sorted(facts.definitions, key=lambda found: found.start):
             id, first, last = self.ids[found], source.line_of(found.start), source.line_of(max(found.end - 1, 0))
+            self.body_lines[id] = found.body_line or first
             self.by_id[id] = Node(
                 id,
                 found.kind,

@@ -8,6 +8,8 @@ from regraft.reflect.engine.plan import is_same_group, terms_of, turns_beside
 from regraft.reflect.engine.state import Contender, Hypothesis, State
 from regraft.reflect.gate.evidence import A_FEW
 
+_REMOTE = 0.01
+
 
 def contest_of(state: State, hypothesis: Hypothesis) -> list[Contender]:
     return [each for each in state.contenders if is_same_group(state.plan[each.hypothesis], hypothesis)]
@@ -21,8 +23,14 @@ def cheap_rivals(state: State) -> list[Hypothesis]:
         for hypothesis in state.plan
         if hypothesis.status == "open"
         and not terms_of(hypothesis).asks_model
-        and any(is_same_group(hypothesis, other) for other in waiting)
+        and any(_may_rival(state, hypothesis, other) for other in waiting)
     ]
+
+
+def _may_rival(state: State, hypothesis: Hypothesis, other: Hypothesis) -> bool:
+    """Where the suite is long, so is a search at every suspect."""
+    is_remote = state.has_long_suite and hypothesis.suspect.score < _REMOTE * other.suspect.score
+    return is_same_group(hypothesis, other) and not is_remote
 
 
 def due(state: State) -> Contender | None:

@@ -1,6 +1,7 @@
 """Code that a patch leaves with nothing to do."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from regraft.asg.graph import Graph
@@ -55,6 +56,8 @@ def _unreachable(source: Source) -> list[Edit]:
 
 def orphans(found: Graph, changed: Mapping[str, Source]) -> Repair | None:
     """Removes the imports and private functions that the changed files used before and use no longer."""
+    if not _drops_a_use(found, changed):
+        return None
     graph = patched_graph = found.updated(changed.values())
     paths = [path for path in changed if path in found.sources and path in graph.sources]
     names, effects = [], []
@@ -74,6 +77,16 @@ def orphans(found: Graph, changed: Mapping[str, Source]) -> Repair | None:
     patch = between(patched_graph.sources, {path: graph.sources[path] for path in paths})
     summary = f"remove {', '.join(names)}, which the patch left unused"
     return Repair(patch, summary, 1, tuple(dict.fromkeys(effects)), proposer="structural")
+
+
+def _drops_a_use(found: Graph, changed: Mapping[str, Source]) -> bool:
+    """Of an imported or a private name, by spelling. This spares most patches a second graph of the whole repo."""
+    for path in changed.keys() & found.sources.keys():
+        old, new = (Counter(re.findall(r"\w+", each.code.decode())) for each in (found.sources[path], changed[path]))
+        imported = {one.imported.bound for one in bindings(found, found.sources[path])}
+        if any(word in imported or word.startswith("_") for word in old - new):
+            return True
+    return False
 
 
 def _lost_its_users(before: Graph, after: Graph, node: str) -> bool:

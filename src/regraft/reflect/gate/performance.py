@@ -17,7 +17,8 @@ def performance_audit(context: TrialContext, patch: Patch, after: Outcome) -> Au
     """One run only raises suspicion. It is settled by the best of several runs with and without the patch, in turn."""
     passed = context.outcome.passed
     growth = {r.id: r.seconds - context.results[r.id].seconds for r in after.results if r.id in passed}
-    grown = tuple(sorted((test for test in growth if growth[test] > 0), key=lambda test: -growth[test])[:_MOST_TIMED])
+    suspect = (test for test in growth if growth[test] > _usual_growth(context, test))
+    grown = tuple(sorted(suspect, key=lambda test: -growth[test])[:_MOST_TIMED])
     if sum(growth[test] for test in grown) > _NOISE_SECONDS:
         old = new = float("inf")
         for _ in range(_ROUNDS):
@@ -29,3 +30,8 @@ def performance_audit(context: TrialContext, patch: Patch, after: Outcome) -> Au
         else:
             return Audit("performance", False, f"it slows {grown[0]} and its like from {old:.2f} s to {new:.2f} s")
     return Audit("performance", True, f"no test that passed before takes {_TIMES_SLOWER} times as long")
+
+
+def _usual_growth(context: TrialContext, test: str) -> float:
+    """A test that was traced the first time should have become quicker."""
+    return 0 if test in context.outcome.trace.lines else context.results[test].seconds

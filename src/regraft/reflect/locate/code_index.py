@@ -12,7 +12,6 @@ from regraft.asg.schema import EdgeKind, Node
 # A file and a line in it.
 Spot = tuple[str, int]
 _TOKEN = re.compile(r"\w+|[^\w\s]")
-_WHOLE_HEADER = re.compile(r"\s*def \w+\([^#]*\)( -> [^#]*)?:\s*")
 _NOTHING_TO_EDIT = re.compile(r"\s*(?:[)\]},:]*|(?:else|try|finally)\s*:)\s*(?:#.*)?")
 
 
@@ -23,7 +22,6 @@ class CodeIndex:
         self.editable = cache(self._editable)
         self.runner = cache(self._runner)
         self.own_lines = cache(self._own_lines)
-        self._body_start = cache(self._find_body_start)
         self._named = cache(self._named_by_line)
         self.defaults = cache(self._defaults)
         self.read_unseen = cache(self._read_unseen)
@@ -44,7 +42,7 @@ class CodeIndex:
         return self.runner(spot).kind == "function"
 
     def header(self, function: Node) -> range:
-        return range(function.start_line, self._body_start(function))
+        return range(function.start_line, self.graph.body_line(function.id))
 
     def text(self, node: Node) -> str:
         return self.graph.sources[node.file].lines(node.start_line, node.end_line)
@@ -64,13 +62,7 @@ class CodeIndex:
         node = self.graph.node_at(*spot) or self.graph.module_of(spot[0])
         if node.kind != "function":
             return node
-        # Most headers can be told without parsing their file.
-        is_below_header = spot[1] > node.start_line and _WHOLE_HEADER.fullmatch(self.line((node.file, node.start_line)))
-        return node if is_below_header or spot[1] >= self._body_start(node) else self.graph.parent(node.id) or node
-
-    def _find_body_start(self, function: Node) -> int:
-        body = syntax.definition(self.graph.sources[function.file], function).child_by_field_name("body")
-        return body.start_point.row + 1 if body else function.start_line
+        return node if spot[1] >= self.graph.body_line(node.id) else self.graph.parent(node.id) or node
 
     def _own_lines(self, node: Node) -> tuple[int, ...]:
         """The lines worth editing, less those of the nodes inside. A function's header comes last."""
@@ -81,12 +73,14 @@ class CodeIndex:
         skipped = {line for first, last in inner for line in range(first, last + 1)}
         numbered = enumerate(self.text(node).split("\n"), node.start_line)
         lines = [line for line, text in numbered if line not in skipped and not _NOTHING_TO_EDIT.fullmatch(text)]
-        body = self._body_start(node) if node.kind == "function" else 0
+        body = self.graph.body_line(node.id) if node.kind == "function" else 0
         return tuple(sorted(lines, key=lambda line: line < body)) or (node.start_line,)
 
     def _defaults(self, function: Node) -> list[Node]:
         """The constants in a function's default values."""
         constants = [node for line in self.header(function) for node in self.constants_at((function.file, line))]
+        if not constants:
+            return []
         parameters = syntax.parameters(syntax.definition(self.graph.sources[function.file], function))
         return [node for node in constants if any(node.name in (parameter.default or "") for parameter in parameters)]
 

@@ -72,7 +72,8 @@ class _SetUp:
 
     def _find_making(self, node: Node) -> list[_Step]:
         """What ran to define a node, to fill it if it is a variable, or to give the result that it keeps."""
-        own = tuple((node.file, line) for line in self._code.own_lines(node))
+        lines = self._code.header(node) if node.kind == "function" else self._code.own_lines(node)
+        own = tuple((node.file, line) for line in lines)
         if node.kind == "variable":
             writers = [step for spot in self._writes(node) for step in self._writing(spot)]
             return writers if node.instance else [(own, earliest(self._runs.at_any(own))), *writers]
