@@ -123,7 +123,7 @@ def test_it_loads_again_after_an_illegal_instruction(path):
     notes, others = [], workers()
     model = open_model(str(path), None, notes.append)
     length = model.count(CHAT)
-    for expected in (None, "reinstall"):
+    for expected in (None, "built again"):
         [worker] = workers() - others
         worker.send_signal(signal.SIGILL)
         if expected:
