@@ -25,9 +25,7 @@ def objection_to_added(files: Collection[str], without: Outcome, with_them: Outc
     for result in with_them.failing:
         if not (result.id in known and known[result.id].failing):
             return f"with the tests that it adds, {result.id} fails: {headline(result)}"
-    ran = {result.id for result in with_them.results if result.status == "passed" or result.failing}
-    wanted = without.passed.union(result.id for result in without.failing)
-    if lost := _names(wanted) - _names(ran):
+    if lost := _names_run(without) - _names_run(with_them):
         return f"with the tests that it adds, {min(lost)} no longer runs"
     with_new_tests = {result.file for result in with_them.results if result.id not in known}
     if idle := set(files) - with_new_tests:
@@ -35,8 +33,9 @@ def objection_to_added(files: Collection[str], without: Outcome, with_them: Outc
     return ""
 
 
-def _names(tests: Collection[str]) -> set[str]:
-    return {test.partition("[")[0] for test in tests}
+def _names_run(outcome: Outcome) -> set[str]:
+    """Of the tests that passed or failed, less their parameters."""
+    return {result.id.partition("[")[0] for result in outcome.results if result.status == "passed" or result.failing}
 
 
 def _is_extended(old: Sequence[ast.stmt], new: Sequence[ast.stmt]) -> bool:

@@ -4,8 +4,6 @@ from collections.abc import Iterator, Sequence
 from itertools import takewhile
 from textwrap import indent
 
-from msgspec.structs import replace
-
 from regraft.asg.lines import Line
 from regraft.asg.patch import replace_lines
 from regraft.asg.surgery.performing import edit_spans
@@ -50,9 +48,12 @@ def infill(situation: Situation, model: Model, attempt: Attempt) -> Proposal:
         return Proposal(())
     # A model seldom ends where the gap does. It goes on with the old code, or past the end of the function.
     ends = ("\n\n", *(f"\n{line.text}\n" for line in following))
-    request = Request((), expected, 2 * expected, 0, attempt.seed, attempt.deadline, cut_at=ends)
     # The last space of an indent belongs to the next token.
-    reply = model.answer(replace(request, opening=gap.indent[:-1], around=(user(before).content, after)))
+    opening = gap.indent[:-1]
+    around = user(before).content, after
+    reply = model.answer(
+        Request((), expected, 2 * expected, 0, attempt.seed, attempt.deadline, opening, cut_at=ends, around=around)
+    )
     candidates = tuple(_candidates(situation, gap, _new_lines(reply, following)))
     return Proposal(candidates, reply.tokens, f"{gap.first}: {reply.text}", is_last=len(gaps) == 1)
 
